@@ -13,7 +13,8 @@ import (
 const baselineValues = 30_000_000
 
 // baseline scores the predictor that answers every row with the mean of the training targets, which for classes is
-// their frequencies. It takes the leader's output units, and as many of its replicates as fit baselineValues.
+// their frequencies. It takes the leader's output units, and as many of its replicates as fit baselineValues,
+// but never so few that the paired test loses its power.
 func (s *scorer) baseline(leader sweep.Summary) (series, *Entry, error) {
 	c := leader.Configuration
 	rule := s.rule(c, s.Measure)
@@ -21,7 +22,7 @@ func (s *scorer) baseline(leader sweep.Summary) (series, *Entry, error) {
 	if err != nil {
 		return series{}, nil, err
 	}
-	runs := min(s.folder.Configurations[c].Seeds, max(2, baselineValues/(s.data.Rows*s.data.Width())))
+	runs := min(s.folder.Configurations[c].Seeds, max(mostReplicates, baselineValues/(s.data.Rows*s.data.Width())))
 	var result series
 	errors := 0.0
 	for seed := range runs {

@@ -48,7 +48,7 @@ type Entry struct {
 	// Measure is the mean of [Problem.Measure], and Error the mean error on the same rows.
 	Measure Interval `json:"measure"`
 	Error   Number   `json:"error"`
-	// Tier counts from 1, and is 0 where there are too few runs to tell.
+	// Tier counts from 1, and is 0 where there are too few runs, or paired runs, to tell.
 	Tier int `json:"tier,omitempty"`
 	// Difference is Measure less the leader's, on paired replicates. It does not exist for an entry that diverges more often.
 	Difference Interval `json:"difference"`
@@ -100,5 +100,8 @@ func (p *Problem) Best(limit int) []Entry {
 func (p *Problem) setResult(e *Entry, r result, corrected float64) {
 	level := p.options.Level
 	e.Measure, e.Difference, e.Tier = IntervalOf(r.mean, level), IntervalOf(r.difference, level), r.tier
+	if p.unseenShare > 0 { // a t interval shrinks to nothing as the errors do
+		e.Measure.Margin = max(e.Measure.Margin, Number(p.unseenShare)-e.Measure.Mean)
+	}
 	e.P, e.Differs = Number(corrected), corrected < 1-level
 }

@@ -26,6 +26,9 @@ type Problem struct {
 
 	folder  *sweep.Folder
 	options Options
+	// unseenShare is the greatest share misclassified under which the test rows could plausibly show no error
+	// (Clopper and Pearson's bound), or 0 where that does not apply.
+	unseenShare float64
 	// A sweep can have a million configurations, so these hold just the numbers that an Entry is made from.
 	order   []sweep.Summary
 	results []result
@@ -74,10 +77,12 @@ func newProblem(ctx context.Context, folder *sweep.Folder, index int, options Op
 	if err := p.compare(ctx, s, leader); err != nil {
 		return nil, err
 	}
+	if p.RowError = s.scored > 0 && s.unscored == 0; p.RowError && p.Measure.IsShare() {
+		p.unseenShare = 1 - math.Pow((1-options.Level)/2, 1/float64(s.independentRows()))
+	}
 	if err := p.addBaseline(s, leader); err != nil {
 		return nil, err
 	}
-	p.RowError = s.scored > 0 && s.unscored == 0
 	return p, p.explain(s, leader, loadErr)
 }
 
@@ -92,7 +97,7 @@ func (p *Problem) keepBestOfEachMethod() {
 }
 
 // compare fills in the results by Finnoff, Hergert and Zimmermann's procedure: in the order of the measure, the first
-// entry opens tier 1, and the first to differ from a tier's opener opens the next. It holds three series at a time.
+// entry opens tier 1, and the first clearly worse than a tier's opener opens the next. It holds three series at a time.
 func (p *Problem) compare(ctx context.Context, s *scorer, leader series) error {
 	p.results, p.p = make([]result, p.Len()), make([]float64, p.Len(), p.Len()+1)
 	var opener series
@@ -111,7 +116,15 @@ func (p *Problem) compare(ctx context.Context, s *scorer, leader series) error {
 		if p.p[i] = r.difference.P(); p.order[i].Runs < 2 {
 			continue
 		}
-		if tier == 0 || p.compareFailure(i, openedBy) != 0 || s.estimate(current.minus(opener)).P() < 1-p.options.Level {
+		opens := tier == 0 || p.compareFailure(i, openedBy) != 0
+		if !opens {
+			gap := s.estimate(current.minus(opener))
+			if math.IsNaN(gap.P()) && p.order[i].Diverged == 0 {
+				continue // having no test is not a tie
+			}
+			opens = gap.Mean > 0 && gap.P() < 1-p.options.Level
+		}
+		if opens {
 			tier, openedBy, opener = tier+1, i, current
 		}
 		r.tier = tier
@@ -120,14 +133,30 @@ func (p *Problem) compare(ctx context.Context, s *scorer, leader series) error {
 }
 
 func (p *Problem) inOrderOfMeasure() []int {
-	positions := make([]int, p.Len())
+	fullest := slices.MaxFunc(p.order, func(a, b sweep.Summary) int { return (a.Runs - a.Diverged) - (b.Runs - b.Diverged) })
+	positions, means := make([]int, p.Len()), make([]float64, p.Len())
 	for i := range positions {
-		positions[i] = i
+		positions[i], means[i] = i, p.meanBeside(i, &fullest)
 	}
 	slices.SortFunc(positions, func(i, j int) int {
-		return cmp.Or(p.compareDivergence(i, j), cmp.Compare(p.mean(i), p.mean(j)), i-j)
+		return cmp.Or(p.compareFailure(i, j), cmp.Compare(means[i], means[j]), i-j)
 	})
 	return positions
+}
+
+// meanBeside is entry i's mean on the replicates of another configuration. Some replicates are easier than others, so
+// where it lacks a few, that is the other's mean plus their paired difference.
+func (p *Problem) meanBeside(i int, other *sweep.Summary) float64 {
+	sum, pairs := 0.0, 0
+	for a := range p.folder.Replicates(p.order[i].Configuration) {
+		if b, ran := p.folder.Record(other.Configuration, a.Seed); ran && a.Status != kernels.Diverged && b.Status != kernels.Diverged {
+			sum, pairs = sum+p.Measure.Score(a.Loss, a.Error)-p.Measure.Score(b.Loss, b.Error), pairs+1
+		}
+	}
+	if mean := p.Measure.Score(other.Loss, other.Error) + sum/float64(pairs); pairs < other.Runs-other.Diverged && Number(mean).Exists() {
+		return mean
+	}
+	return p.mean(i)
 }
 
 func (p *Problem) mean(i int) float64 { return p.Measure.Score(p.order[i].Loss, p.order[i].Error) }

@@ -191,6 +191,20 @@ func TestIncompleteSweepPairsWhatItHas(t *testing.T) {
 	}
 }
 
+func TestTiersOnUnequalReplicates(t *testing.T) {
+	for want, tests := range map[string][2][]float64{
+		// b is better wherever both ran, and has the greater mean only because it also ran the hard replicates.
+		"a2 b1": {{2, 3.1, 4}, {1, 2, 3, 9, 9}},
+		// Two shards' runs, which no test can compare.
+		"a1 b0": {{1, -1, 1.1, -1}, {-1, 90, -1, 91}},
+	} {
+		folder := scripted(t, script{method: "a", validation: 1, test: tests[0]}, script{method: "b", validation: 2, test: tests[1]})
+		if got := methodsAndTiers(rankOne(t, folder, Options{})); got != want {
+			t.Errorf("%v: got %s, want %s", tests, got, want)
+		}
+	}
+}
+
 func TestMeanTiers(t *testing.T) {
 	var scripts []script
 	for problem, losses := range [][3][]float64{{low, mid, high}, {high, low, mid}, {mid, low, {-1, -1}}} {

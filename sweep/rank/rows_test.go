@@ -95,6 +95,31 @@ func TestConstantPredictor(t *testing.T) {
 	}
 }
 
+func TestConstantPredictorKeepsItsReplicatesOnALargeTable(t *testing.T) {
+	folder := train(t, spec.Spec{Seeds: 8, Data: []dataset.Spec{table(t, "y", 1)}})
+	p := rankOne(t, folder, Options{})
+	s := must(newScorer(p, must(folder.Data(t.Context(), 0))))
+	must(s.data.View(""))
+	s.data.Rows = baselineValues // once there is a view, only the budget reads this
+	if constant, _, err := s.baseline(p.order[0]); err != nil || len(constant.seeds) != 8 {
+		t.Errorf("it is paired with %d of the leader's 8 replicates; error: %v", len(constant.seeds), err)
+	}
+}
+
+func TestNoErrorsOnFewRowsLeaveDoubt(t *testing.T) {
+	text := "x,class\n"
+	for i := range 100 {
+		text += fmt.Sprintf("5.%d,a\n-5.%d,b\n", i, i)
+	}
+	data := dataset.Spec{Path: filepath.Join(t.TempDir(), "apart.csv"), Target: []string{"class"}}
+	must(0, os.WriteFile(data.Path, []byte(text), 0o600))
+	got := rankOne(t, train(t, spec.Spec{Seeds: 3, Data: []dataset.Spec{data}}), Options{Measure: "error"}).Entry(0).Measure
+	// R's binom.test(0, 50) gives the interval from 0 to this.
+	if got.Mean != 0 || !near(got.Margin, 0.0711217364641976) {
+		t.Errorf("no errors on 50 rows give %+v", got)
+	}
+}
+
 func TestSeedsCannotShrinkTheRowsError(t *testing.T) {
 	data := table(t, "y", 1)
 	margin := func(seeds int, keep spec.Amount) (Number, *Problem) {
