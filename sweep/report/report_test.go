@@ -187,6 +187,21 @@ func TestPageStaysSmall(t *testing.T) {
 	}
 }
 
+func TestSizeChartChoosesWithoutTestRows(t *testing.T) {
+	chart := func(testRows int) string {
+		page := render(t, train(t, spec.Spec{
+			Seeds: 2, Data: []dataset.Spec{{Generator: "finnoff:sin_3_n", Rows: []int{64, 32, testRows}}},
+			Network: spec.Choices{"hidden": []string{"1", "2", "3", "4"}}, Train: spec.Choices{"epochs": 20},
+		}))
+		var drawing strings.Builder
+		must(0, html.Render(&drawing, page.figure(t, "Error against weights")))
+		return drawing.String()
+	}
+	if few, many := chart(4), chart(64); few != many {
+		t.Errorf("other test rows change the chart from\n%s\nto\n%s", few, many)
+	}
+}
+
 func TestBandKeepsEndedRuns(t *testing.T) {
 	curve := func(losses ...float64) (points []store.Point) {
 		for i, loss := range losses {

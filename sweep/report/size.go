@@ -9,9 +9,9 @@ import (
 )
 
 // sizeChart sets error against the weights left: a dot for each of the best configurations, a speck for some of
-// the runs, and a line through the configurations that no smaller one beats.
+// the runs, and a line through the configurations that no smaller one beats. That line is a choice, so it takes no test rows.
 func (p *problem) sizeChart() *chart {
-	measure := p.Measure.AsError()
+	measure := p.ChosenBy.AsError()
 	var means []point
 	var sound []int
 	var methods []string
