@@ -37,6 +37,7 @@ func Run(t *testing.T, backend kernels.Backend, options Options) {
 	t.Run("derivatives", s.derivatives)
 	t.Run("recorded", s.recorded)
 	t.Run("training", s.training)
+	t.Run("rows", s.rows)
 	t.Run("independence", s.independence)
 }
 

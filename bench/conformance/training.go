@@ -61,35 +61,38 @@ var trainingCases = []struct {
 	{"epsi", tiny, with(hasty, optim.Choices{"optimizer": "adam", "batch": 4, "rate": 0.05, "prune": "epsi", "epsi_scale": 0.5, "stop": "none"})},
 }
 
-// training compares whole runs with the reference backend's, in float64. The runs of a cohort differ in data, seed and length.
 func (s *suite) training(t *testing.T) {
 	for _, c := range trainingCases {
 		configuration, recipe := c.problem.Configure(t, with(c.choices, optim.Choices{"precision": "float64"}), nil)
-		var runs []kernels.Run
-		for i := range 3 {
-			settings := maps.Clone(configuration.Settings)
-			settings["epochs"] -= float64(i)
-			runs = append(runs, kernels.Run{Seed: uint64(i), Data: c.problem.Data(uint64(i / 2)), Settings: settings})
-		}
-		want := referenceResults(t, c.name, recipe, runs)
-		s.each(t, c.name, func(t *testing.T, precision kernels.Precision) {
-			recipe.Precision = precision
-			for i, got := range Train(t, s.backend, recipe, runs...) {
-				if got.Status != want[i].Status || got.Epochs != want[i].Epochs {
-					t.Fatalf("run %d is %v after %d epochs, want %v after %d", i, got.Status, got.Epochs, want[i].Status, want[i].Epochs)
-				}
-				tolerance := pick(precision, 2e-3, 1e-9)
-				Near(t, "weights", got.Weights, want[i].Weights, tolerance)
-				gotNumbers, wantNumbers := slices.Concat(got.Outputs, got.Log), slices.Concat(want[i].Outputs, want[i].Log)
-				if len(gotNumbers) != len(wantNumbers) {
-					t.Fatalf("run %d reports %v, want %v", i, gotNumbers, wantNumbers)
-				}
-				for j := range wantNumbers {
-					Near(t, "a reported number", gotNumbers[j:j+1], wantNumbers[j:j+1], tolerance)
-				}
-			}
-		})
+		s.compareTraining(t, c.name, c.problem, recipe, configuration.Settings)
 	}
+}
+
+// compareTraining compares whole runs with the reference backend's, in float64. The runs of a cohort differ in data, seed and length.
+func (s *suite) compareTraining(t *testing.T, name string, problem Problem, recipe kernels.Recipe, settings kernels.Settings) {
+	var runs []kernels.Run
+	for i := range 3 {
+		runs = append(runs, kernels.Run{Seed: uint64(i), Data: problem.Data(uint64(i / 2)), Settings: maps.Clone(settings)})
+		runs[i].Settings["epochs"] -= float64(i)
+	}
+	want := referenceResults(t, name, recipe, runs)
+	s.each(t, name, func(t *testing.T, precision kernels.Precision) {
+		recipe.Precision = precision
+		for i, got := range Train(t, s.backend, recipe, runs...) {
+			if got.Status != want[i].Status || got.Epochs != want[i].Epochs {
+				t.Fatalf("run %d is %v after %d epochs, want %v after %d", i, got.Status, got.Epochs, want[i].Status, want[i].Epochs)
+			}
+			tolerance := pick(precision, 2e-3, 1e-9)
+			Near(t, "weights", got.Weights, want[i].Weights, tolerance)
+			gotNumbers, wantNumbers := slices.Concat(got.Outputs, got.Log), slices.Concat(want[i].Outputs, want[i].Log)
+			if len(gotNumbers) != len(wantNumbers) {
+				t.Fatalf("run %d reports %v, want %v", i, gotNumbers, wantNumbers)
+			}
+			for j := range wantNumbers {
+				Near(t, "a reported number", gotNumbers[j:j+1], wantNumbers[j:j+1], tolerance)
+			}
+		}
+	})
 }
 
 // known keeps the slow reference from repeating itself for each backend that a test binary checks.

@@ -33,8 +33,8 @@ type Backend struct {
 // Open opens the GPUs. Its error says what is missing and what to install.
 func Open(options Options) (*Backend, error) {
 	only := mapping.Kind(options.Mapping)
-	if !slices.Contains([]mapping.Kind{"", mapping.Lane, mapping.Tile, mapping.Grid}, only) {
-		return nil, fmt.Errorf("there is no mapping %q; there are lane, tile and grid", only)
+	if only != "" && !slices.Contains(mapping.Kinds, only) {
+		return nil, fmt.Errorf("there is no mapping %q; there are %v", only, mapping.Kinds)
 	}
 	found := explore(options.Devices)
 	if len(found.Problems) > 0 {

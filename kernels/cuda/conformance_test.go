@@ -16,14 +16,18 @@ const many = 1 << 20
 
 // inTurn gives each new model to the next of some backends, as a part of a large cohort.
 type inTurn struct {
-	backends []*cuda.Backend
-	turns    map[*kernels.Model]int
+	// byRows is for training row by row, and backends for the rest.
+	backends, byRows []*cuda.Backend
+	chosen           map[*kernels.Model]*cuda.Backend
 }
 
 func takeTurns(t *testing.T, mappings ...string) *inTurn {
-	b := &inTurn{turns: map[*kernels.Model]int{}}
+	b := &inTurn{chosen: map[*kernels.Model]*cuda.Backend{}}
 	for _, mapping := range mappings {
-		b.backends = append(b.backends, open(t, cuda.Options{Mapping: mapping}))
+		backend := open(t, cuda.Options{Mapping: mapping})
+		if b.byRows = append(b.byRows, backend); mapping != "unit" || len(mappings) == 1 {
+			b.backends = append(b.backends, backend)
+		}
 	}
 	return b
 }
@@ -34,21 +38,25 @@ func (b *inTurn) Train(ctx context.Context, cohorts ...*kernels.Cohort) error {
 	for _, cohort := range cohorts {
 		cohort.Planned = many
 	}
-	model := cohorts[0].Model
-	if _, seen := b.turns[model]; !seen {
-		b.turns[model] = len(b.turns) % len(b.backends)
+	model, queue := cohorts[0].Model, &b.backends
+	if cohorts[0].Batch == 1 {
+		queue = &b.byRows
 	}
-	return b.backends[b.turns[model]].Train(ctx, cohorts...)
+	if b.chosen[model] == nil {
+		b.chosen[model], *queue = (*queue)[0], append((*queue)[1:], (*queue)[0])
+	}
+	return b.chosen[model].Train(ctx, cohorts...)
 }
 
 func TestConformance(t *testing.T) {
 	t.Parallel()
 	if depth == "" {
-		conformance.Run(t, takeTurns(t, "lane", "tile", "grid"), conformance.Options{Shapes: 3, Brief: true, Seed: 2})
+		conformance.Run(t, takeTurns(t, "unit", "lane", "tile", "grid"), conformance.Options{Shapes: 3, Brief: true, Seed: 2})
 		return
 	}
 	backends := map[string]kernels.Backend{
-		"lane": takeTurns(t, "lane"), "tile": takeTurns(t, "tile"), "grid": takeTurns(t, "grid"), "few": open(t, cuda.Options{}),
+		"lane": takeTurns(t, "lane"), "unit": takeTurns(t, "unit"), "tile": takeTurns(t, "tile"), "grid": takeTurns(t, "grid"),
+		"few": open(t, cuda.Options{}),
 	}
 	for name, backend := range backends {
 		t.Run(name, func(t *testing.T) {

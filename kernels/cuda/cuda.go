@@ -19,7 +19,7 @@ type Options struct {
 	Devices []int
 	// CacheDir holds compiled kernels. Empty means $MYRIAD_CACHE, or myriad/kernels in the user's cache folder.
 	CacheDir string
-	// Mapping, if not empty, is the only way of laying runs onto threads that may be used: "lane", "tile" or "grid".
+	// Mapping, if not empty, is the only way of laying runs onto threads that may be used: "lane", "unit", "tile" or "grid".
 	Mapping string
 	// Memory, if not zero, caps the bytes taken on each GPU.
 	Memory int64

@@ -64,7 +64,7 @@ test-cuda: cuda-toolkit $(if $(HAS_GPU),,$(STANDIN))
 # What the real compiler makes of some workloads. It needs no GPU. KEEP=FOLDER saves the sources and listings.
 cuda-report: cuda-toolkit
 	@cd $(CUDA_DIR)/internal/build && $(CUDA_ENV) MYRIAD_NVRTC=$(CUDA_NVRTC) NVDISASM=$(CUDA_ROOT)/bin/nvdisasm \
-		WORKLOADS='$(or $(WORKLOADS),standard)' KEEP=$(abspath $(KEEP)) go test -tags gpu -count=1 -run Report
+		WORKLOADS='$(WORKLOADS)' KEEP=$(abspath $(KEEP)) go test -tags gpu -count=1 -run Report
 
 gpu-bundle: cuda-toolkit
 	rm -rf dist/gpu && mkdir -p dist/gpu/peers

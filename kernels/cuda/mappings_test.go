@@ -60,6 +60,8 @@ func TestMappings(t *testing.T) {
 	rprop := optim.Choices{"optimizer": "rprop", "epochs": 3, "stop": "none"}
 	byRows := optim.Choices{"optimizer": "sgd", "batch": 1, "epochs": 2, "stop": "none"}
 	pruned := optim.Choices{"optimizer": "sgd", "batch": 1, "epochs": 4, "prune": "magnitude", "prune_wait": 1, "check_every": 1}
+	damaged, byPairs := maps.Clone(pruned), maps.Clone(byRows)
+	damaged["prune"], byPairs["batch"] = "obd", 2
 	for _, c := range []struct {
 		name    string
 		problem conformance.Problem
@@ -70,9 +72,12 @@ func TestMappings(t *testing.T) {
 	}{
 		{"lockstep", problem(3, 2, 1, 21, 5), optim.Choices{"optimizer": "rprop", "epochs": 7, "check_every": 2}, 1, `lane, 8 threads`},
 		{"whole warp", problem(3, 2, 1, 131), rprop, 1, `lane, 32 threads`},
-		{"weights and mask in registers", problem(9, 3, 1, 7, 3), pruned, many, `(?s)Held v.*Mask v`},
-		{"lone thread with shared weights", problem(16, 6, 1, 5), byRows, many, `(?s)lane, 1 threads.*outer_at<0, 6`},
-		{"tile of one row", problem(30, 24, 1, 5), byRows, many, `tile, 32 threads, 1 rows`},
+		{"weights and mask in registers", problem(9, 3, 1, 7, 3), pruned, many, `(?s)lane, 1 threads.*Held<Own> v.*Mask<Own> v`},
+		{"lone thread with shared weights", problem(16, 6, 1, 5), byPairs, many, `lane, 1 threads`},
+		{"units dealt", problem(4, 45, 2, 7, 3), pruned, many, `(?s)unit, 8 threads.*Piece<0, 45, 4,.*Mask<Own> v`},
+		{"inputs dealt", problem(121, 3, 1, 7, 3), damaged, many, `(?s)unit, 8 threads.*Piece<0, 121, 3,`},
+		{"units of a whole warp", problem(33, 30, 3, 5), byRows, 1, `unit, 32 threads`},
+		{"tile of one row", problem(90, 40, 1, 5), byRows, many, `tile, 32 threads, 1 rows`},
 		{"tile of several warps", problem(64, 72, 3, 70), rprop, many, `(?s)tile, 256 threads.*return team.slot->state`},
 		{"blocks that split a gradient", problem(30, 32, 2, 2000), optim.Choices{"optimizer": "rprop", "epochs": 1}, 1, `(?s)grid, 1024 threads.*split \*`},
 	} {

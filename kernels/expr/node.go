@@ -49,21 +49,6 @@ type Node struct {
 	Time int
 }
 
-// A Block is a matrix inside a vector: element (j, k) is at Offset + j·OutStride + k·InStride.
-type Block struct {
-	Offset              int
-	Out, In             int
-	OutStride, InStride int
-}
-
-// At is the position of element (j, k).
-func (b Block) At(j, k int) int { return b.Offset + j*b.OutStride + k*b.InStride }
-
-// Transposed is the same elements with the roles of j and k exchanged.
-func (b Block) Transposed() Block {
-	return Block{Offset: b.Offset, Out: b.In, In: b.Out, OutStride: b.InStride, InStride: b.OutStride}
-}
-
 // A Kind says where a variable's value comes from and how long it lasts.
 type Kind uint8
 

@@ -79,7 +79,7 @@ doctor() { step doctor '^(driver|nvrtc|cuda:|problem)' diagnose; }
 
 # A kernel's fault spoils its whole process, so each mapping has one. They run side by side, since they mostly compile.
 conformance() {
-  local telling='^ *--- FAIL|^panic' mappings=(lane tile grid few) steps=() worst=0 mapping id
+  local telling='^ *--- FAIL|^panic' mappings=(lane unit tile grid few) steps=() worst=0 mapping id
   local -x MYRIAD_TEST_DEPTH=${DEPTH-each}
   if [ -z "$MYRIAD_TEST_DEPTH" ]; then # the mappings take turns in one test
     step conformance "$telling" limited "$here/cuda.test" -test.v

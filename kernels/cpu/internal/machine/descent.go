@@ -8,8 +8,7 @@ import (
 	"github.com/myriad/myriad/kernels/program"
 )
 
-// A descent is an update v += rate·g − decay·v by a batch's gradient g, with v then cleared where a mask is 1.
-// The gradient's products add straight into v, which halves the memory traffic of training row by row.
+// A descent is a [program.Descent] whose mask holds only 0 and 1. It halves the memory traffic of training row by row.
 type descent struct{ decay, mask *expr.Var } // nil if there is none
 
 // descend compiles the first statements as a descent if it can, and returns how many that took: a pass and a map,
@@ -40,14 +39,15 @@ func (a *assembler) descend(statements []program.Statement) (count int) {
 	if gradient.Value.Op != expr.Outer || len(a.tiles(a.batch.rows)) > 1 || !a.readOnlyBy(gradient.Into, update) {
 		return 0
 	}
-	mask, rate, decay := splitUpdate(update.Assignments[0].Value, into, gradient.Into)
-	if rate == nil || !writesEachOnce(gradient.Value.Blocks, a.Recipe.Model.Weights) {
+	form := update.Assignments[0].AsDescent(gradient.Into)
+	if form == nil || form.Mask != nil && form.Mask.Name != kernels.PrunedState ||
+		expr.CoverOf(gradient.Value.Blocks, a.Recipe.Model.Weights) != expr.Exactly {
 		return 0
 	}
 	a.mapVariables(&program.Map{Assignments: scalars})
-	d, scale := &descent{mask: mask}, a.scalar(rate)
-	if !decay.Is(0) {
-		d.decay = a.scalar(decay)
+	d, scale := &descent{mask: form.Mask}, a.scalar(form.Rate)
+	if !form.Decay.Is(0) {
+		d.decay = a.scalar(form.Decay)
 	}
 	terms, scaled := gradient.Value.Terms(), map[*expr.Node]*expr.Node{}
 	for i, term := range terms {
@@ -78,37 +78,4 @@ func (m *Machine) readOnlyBy(v *expr.Var, reader program.Statement) bool {
 		}
 	}
 	return v.Kind == expr.Temp
-}
-
-// splitUpdate finds the parts of a descent in the value that v is given. The rate is nil if it is of another form.
-func splitUpdate(value *expr.Node, v, g *expr.Var) (mask *expr.Var, rate, decay *expr.Node) {
-	zero := expr.Number(0)
-	// each maps every read of a variable in value to a number.
-	each := func(variable *expr.Var, number float64) map[*expr.Node]*expr.Node {
-		reads := map[*expr.Node]*expr.Node{}
-		for _, n := range expr.Order(value) {
-			if n.Var == variable {
-				reads[n] = expr.Number(number)
-			}
-		}
-		return reads
-	}
-	if value.Op == expr.Select && value.Args[1].Is(0) && value.Args[0].Var != nil && value.Args[0].Var.Name == kernels.PrunedState {
-		mask = value.Args[0].Var
-		value = expr.Substitute(value, each(mask, 0))
-	}
-	if (value.Op != expr.Add && value.Op != expr.Sub) || value.Args[0].Var != v {
-		return nil, nil, nil
-	}
-	// The step must be made of sums and of products with scalars, and vanish where g and v do.
-	step := expr.Map(value.Op, zero, value.Args[1])
-	rate, decay = expr.Tangent(step, each(g, 1)), expr.Tangent(step, each(v, -1))
-	kinked := func(n *expr.Node) bool {
-		return n.Domain == expr.Vector && !slices.Contains([]expr.Op{expr.Load, expr.Add, expr.Sub, expr.Mul}, n.Op)
-	}
-	rest := expr.Substitute(expr.Substitute(step, each(g, 0)), each(v, 0))
-	if rate.Domain != expr.Scalar || decay.Domain != expr.Scalar || !rest.Is(0) || expr.Contains(step, kinked) {
-		return nil, nil, nil
-	}
-	return mask, rate, decay
 }

@@ -55,7 +55,7 @@ func (a *assembler) beginOuter(n *expr.Node, index, to int, tiles []tile, d *des
 		}
 		o.terms = append(o.terms, outerTerm{Term: term, derivative: derivative})
 	}
-	o.exact = writesEachOnce(n.Blocks, a.Recipe.Model.Weights)
+	o.exact = expr.CoverOf(n.Blocks, a.Recipe.Model.Weights) == expr.Exactly
 	o.group(a, index, folded)
 	if !o.adds && (!o.exact || (!a.RunsInLanes && len(folded) < len(o.terms))) {
 		a.fill(to, a.weightVectors, 0)
@@ -79,19 +79,6 @@ func (a *assembler) foldingIsCheaper(b expr.Block, tiles []tile) bool {
 	folding := float64(b.Out*b.In) * (vectors/2 + traffic + 1.5/float64(len(tiles)))
 	rightVectors := float64(ceilDiv(b.In, a.Set.Lanes())) * vectors * lanes
 	return b.InStride != 1 || folding <= rightVectors*(float64(b.Out)/2+2.5)
-}
-
-func writesEachOnce(blocks []expr.Block, weights int) bool {
-	written, count := make([]bool, weights), 0
-	for _, block := range blocks {
-		for j := range block.Out {
-			for k := range block.In {
-				written[block.At(j, k)] = true
-			}
-		}
-		count += block.Out * block.In
-	}
-	return count == weights && !slices.Contains(written, false)
 }
 
 // group gives the terms that are folded their partial sums, shared where their vectors of weights meet.

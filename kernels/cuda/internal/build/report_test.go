@@ -23,7 +23,7 @@ import (
 )
 
 // prototypes holds the instructions for each row of a gradient in kernels that were written for one shape each.
-var prototypes = map[string]float64{"small-scg": 451, "shortcut-scg": 686, "online-sgd": 599, "tabular-adam": 31398}
+var prototypes = map[string]float64{"small-scg": 451, "shortcut-scg": 686, "online-sgd": 599, "tabular-adam": 31398, "inputs50-sgd": 2646}
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -32,14 +32,14 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// TestReport prints what the real compiler makes of $WORKLOADS for an H100 that is full of runs. The standard ones
-// must not spill, nor take 30% more instructions than the prototypes.
+// TestReport prints what the real compiler makes of $WORKLOADS for an H100 that is full of runs. None may spill,
+// nor take 30% more instructions than its prototype.
 func TestReport(t *testing.T) {
 	r := reporter{builder: build.New(must(nvrtc.Open(cmp.Or(os.Getenv("STANDIN_NVRTC"), os.Getenv("MYRIAD_NVRTC")))), "")}
 	r.folder = cmp.Or(os.Getenv("KEEP"), t.TempDir())
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	must(fmt.Fprintln(table, "workload\tmapping\tregisters\tspilled\tshared KiB\twarps/SM\tinstructions\tFMA\tMUFU\tshared\tcounted for"))
-	for name := range strings.FieldsSeq(cmp.Or(os.Getenv("WORKLOADS"), "standard")) {
+	for name := range strings.FieldsSeq(cmp.Or(os.Getenv("WORKLOADS"), "standard inputs50-sgd")) {
 		for _, w := range must(bench.Find(name)) {
 			runs := 1 << 17
 			if w.Rows >= 10000 {
@@ -49,7 +49,7 @@ func TestReport(t *testing.T) {
 			c, unit := r.count(t, w.Name, k)
 			must(fmt.Fprintf(table, "%s\t%v\t%d\t%d\t%.1f\t%d\t%.0f\t%.0f\t%.0f\t%.0f\t%s\n",
 				w.Name, k.Mapping, k.Registers(), k.Spilled(), float64(k.Shared)/1024, warps(k), c[0], c[1], c[2], c[3], unit))
-			if limit := 1.3 * prototypes[w.Name]; name == "standard" && (k.Spilled() > 0 || c[1] == 0 || limit > 0 && c[0] > limit) {
+			if limit := 1.3 * prototypes[w.Name]; k.Spilled() > 0 || c[1] == 0 || limit > 0 && c[0] > limit {
 				t.Errorf("%s spills %d bytes and takes %.0f instructions", w.Name, k.Spilled(), c[0])
 			}
 		}
@@ -102,8 +102,8 @@ var loopsInStages = regexp.MustCompile(`unroll (?:UNROLL|8|1)(\n\s*for \(int (?:
 func (r reporter) count(t *testing.T, name string, k *build.Kernel) (counts, string) {
 	m, loops := k.Mapping, r.loops(name, k)
 	switch {
-	case m.Team == 1: // the step, and not a saliency
-		return hottestInnermost(loops, instructions).counts, "a row"
+	case m.Dealt: // the step, and not a saliency
+		return counts{}.plus(float64(m.Team), hottestInnermost(loops, instructions).counts), "a row"
 	case m.Kind == mapping.Lane:
 		return counts{}.plus(1/float64(m.Rows), hottestInnermost(loops, multiplyAdds).counts), "a row"
 	case m.Kind == mapping.Grid:

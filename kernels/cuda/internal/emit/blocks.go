@@ -10,11 +10,11 @@ import (
 
 // inBlocks prints a pass for Tile or Grid, where the team shares each stage and meets at barriers between them.
 func (s *pass) inBlocks() {
-	covers := map[*expr.Var]cover{}
+	covers := map[*expr.Var]expr.Cover{}
 	for _, a := range s.Assignments {
 		if a.Value.Op == expr.Outer {
-			if covers[a.Into] = coverOf(a.Value.Blocks, s.Recipe.Model.Weights); covers[a.Into] != exactly {
-				s.line("copy(%s(), nullptr);", s.name(a.Into))
+			if covers[a.Into] = expr.CoverOf(a.Value.Blocks, s.Recipe.Model.Weights); covers[a.Into] != expr.Exactly {
+				s.line("%scopy(%s(), nullptr);", s.guard(a.Into), s.name(a.Into))
 			}
 		}
 	}
@@ -23,7 +23,7 @@ func (s *pass) inBlocks() {
 		var unfinished []*stage.Stage // those since the last barrier
 		for _, st := range s.Stages {
 			if slices.ContainsFunc(unfinished, func(earlier *stage.Stage) bool {
-				return st.Conflicts(earlier) || st.Into == earlier.Into && covers[st.Into] == twice
+				return st.Conflicts(earlier) || st.Into == earlier.Into && covers[st.Into] == expr.Twice
 			}) {
 				s.line("team.sync();")
 				unfinished = nil
@@ -45,33 +45,6 @@ func (s *pass) inBlocks() {
 	})
 }
 
-// A cover says how often some blocks hold each element of a vector.
-type cover uint8
-
-const (
-	exactly cover = iota // once
-	partly               // at most once
-	twice                // some more than once
-)
-
-func coverOf(blocks []expr.Block, weights int) cover {
-	held := make([]bool, weights)
-	for _, block := range blocks {
-		for j := range block.Out {
-			for k := range block.In {
-				if held[block.At(j, k)] {
-					return twice
-				}
-				held[block.At(j, k)] = true
-			}
-		}
-	}
-	if slices.Contains(held, false) {
-		return partly
-	}
-	return exactly
-}
-
 func (s *pass) loadTogether() {
 	quads := s.Rows * s.Line / 4
 	s.block("", func() {
@@ -85,14 +58,14 @@ func (s *pass) loadTogether() {
 }
 
 // outerTogether adds the rows in hand to a block of a vector.
-func (s *pass) outerTogether(st *stage.Stage, cover cover) {
+func (s *pass) outerTogether(st *stage.Stage, cover expr.Cover) {
 	block, product := st.Term.Block, factors{s.byFeature(st.Term.Left), s.byFeature(st.Term.Right), s.Rows}
 	if block.In == 1 || block.Out > 1 && block.OutStride < block.InStride { // neighbouring threads should store neighbours
 		block, product.a, product.b = block.Transposed(), product.b, product.a
 	}
 	element := fmt.Sprintf("%s()[%d + j * %d + k * %d]", s.name(st.Into), block.Offset, block.OutStride, block.InStride)
 	accumulates := fmt.Sprintf("%v && start > 0", s.rows() > s.Rows)
-	if cover != exactly {
+	if cover != expr.Exactly {
 		accumulates = "true"
 	}
 	shape, in := s.shape(block.Out, block.In, []factors{product}, true), fmt.Sprint(block.In)
@@ -100,7 +73,7 @@ func (s *pass) outerTogether(st *stage.Stage, cover cover) {
 		s.eachPatch(shape, in, func() {
 			s.multiply(product, block.Out, in, "0", "left")
 			s.block("if ("+accumulates+")", func() { s.each("k", func() { s.line("z += %s;", element) }) })
-			s.each("k", func() { s.line("%s = z;", element) })
+			s.each("k", func() { s.line("%s%s = z;", s.guard(st.Into), element) })
 		})
 		return
 	}

@@ -15,9 +15,9 @@ type factors struct {
 	depth int
 }
 
-// products splits a stage's sum into its matrix products and its biases.
+// products splits a stage's sum into its matrix products and its biases, where the weights are in memory.
 func (s *pass) products(st *stage.Stage) (products []factors, biases []string) {
-	if st.Sum == nil {
+	if st.Sum == nil || s.dealing != nil {
 		return nil, nil
 	}
 	for _, product := range expr.Summands(st.Sum) {
@@ -44,6 +44,9 @@ func (s *pass) compute(st *stage.Stage) {
 		for _, product := range products {
 			s.multiply(product, st.Node.Width, "left", "0", fmt.Sprint(product.depth))
 		}
+		if s.dealing != nil && st.Sum != nil {
+			s.addDealt(st.Sum)
+		}
 		switch st.Kind {
 		case stage.RowSum:
 			s.line("real part = -0.;")
@@ -64,7 +67,7 @@ func (s *pass) fill(st *stage.Stage) {
 	value := "z"
 	if st.Kind == stage.Across {
 		features := st.Node.Args[0]
-		if s.Kind == mapping.Lane {
+		if s.Kind == mapping.Lane || s.dealing != nil {
 			s.line("#pragma unroll")
 		}
 		s.block(fmt.Sprintf("for (int k = 0; k < %d; k++)", features.Width), func() {

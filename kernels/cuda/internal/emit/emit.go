@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/cuda/internal/deal"
 	"github.com/myriad/myriad/kernels/cuda/internal/mapping"
 	"github.com/myriad/myriad/kernels/cuda/internal/record"
 	"github.com/myriad/myriad/kernels/cuda/internal/stage"
@@ -71,10 +72,9 @@ type printer struct {
 	names  map[*expr.Var]string
 	plans  map[*program.Pass]*stage.Plan
 	places map[*expr.Var]*place
-	// deferred holds the vectors that are never stored, each with the text of its element i once its pass is printed.
-	deferred map[*expr.Var]func(i string) string
-	// held says which vectors are in registers in the loop being printed.
-	held map[*expr.Var]holding
+	// step is not nil if the mapping is dealt, and dealing while its loop is printed.
+	step    *deal.Step
+	dealing *dealing
 	// shared and scratch are the numbers that a run has taken in shared and in global memory.
 	shared, scratch int
 	buffers         string // where the buffers of passes begin
@@ -85,20 +85,31 @@ type printer struct {
 // Print returns the kernel of a program under a mapping.
 func Print(layout *record.Layout, m mapping.Mapping) *Kernel {
 	p := &printer{Layout: layout, Mapping: m, names: map[*expr.Var]string{}, plans: map[*program.Pass]*stage.Plan{}}
+	if m.Dealt {
+		p.step = deal.StepOf(layout)
+	}
+	if m.Kind == mapping.Unit { // as it is outside the dealt loop
+		p.Kind = mapping.Tile
+	}
 	p.planPasses()
 	p.placeVectors()
 	p.run()
 	run := p.take()
 
-	if p.Team < p.Threads() { // an odd number of quads puts neighbouring runs in different banks
-		p.shared |= 16 / p.Size
+	if p.Team < p.Threads() { // an odd number of what a team reads at once puts neighbouring runs in different banks
+		read := 16 / p.Size
+		if m.Dealt {
+			read = max(read, p.Team)
+		}
+		p.shared = ceilDiv(p.shared, read)*read | read
 	}
 	k := &Kernel{Layout: layout, Mapping: m, Shared: p.shared * p.Size * m.RunsPerBlock(), Scratch: p.scratch * p.Size, Strip: 1}
 	if m.RunsPerBlock() > 1 {
 		k.Strip = layout.Program.Strip
 	}
+	p.line("// Printed by myriad: %v.", m)
 	p.constants(k.Strip)
-	p.include("math", "records", "team", "vector", "product")
+	p.include("math", "records", "team", "vector", "product", "dealt")
 	p.text.WriteString(run)
 	p.include("kernel")
 	k.Source = p.take()
@@ -122,7 +133,6 @@ func (w *writer) include(names ...string) {
 
 func (p *printer) constants(strip int) {
 	train := p.Recipe.Counts[kernels.Train]
-	p.line("// Printed by myriad: %v.", p.Mapping)
 	p.declareReal(p.Size)
 	p.line("constexpr bool LANE = %v, LOCKSTEP = %v;", p.Kind == mapping.Lane, p.Lockstep())
 	p.line("constexpr int THREADS = %d, TEAM = %d, BLOCKS = %d, SHARED = %d, SLAB_DEPTH = %d;",

@@ -98,9 +98,9 @@ func (e evaluator) concat(parts []*expr.Node, j string) string {
 	return text
 }
 
-func (e evaluator) define(formula string) string {
-	name := e.fresh("e")
-	e.line("const real %s = %s;", name, formula)
+func (p *printer) define(formula string) string {
+	name := p.fresh("e")
+	p.line("const real %s = %s;", name, formula)
 	return name
 }
 

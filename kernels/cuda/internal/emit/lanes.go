@@ -1,10 +1,6 @@
 package emit
 
 import (
-	"fmt"
-	"slices"
-	"strings"
-
 	"github.com/myriad/myriad/kernels/cuda/internal/stage"
 	"github.com/myriad/myriad/kernels/expr"
 	"github.com/myriad/myriad/kernels/program"
@@ -19,17 +15,12 @@ type window struct {
 
 // inLanes prints a pass for Lane, where each thread takes its own rows through every stage.
 func (s *pass) inLanes() {
-	sweeps := s.sweeps()
-	if len(sweeps[0]) == 0 && s.Team == 1 && s.rows() == 1 {
-		s.oneRow()
-		return
-	}
-	for i, windows := range sweeps {
+	for i, windows := range s.sweeps() {
 		s.block("", func() {
 			for _, w := range windows {
 				s.line("real %s[%d] = {};", w.sums, w.end-w.begin)
 			}
-			s.eachHandful(func() { s.stagesAlone("start", windows, i == 0) })
+			s.eachHandful(func() { s.stagesAlone(windows, i == 0) })
 			for _, w := range windows {
 				s.line("store_total<%d>(%s() + %d, %s, %s);", (w.end-w.begin)/4, s.name(w.into), w.begin, w.sums, s.stores(w.into))
 			}
@@ -42,7 +33,7 @@ func (s *pass) inLanes() {
 func (s *pass) sweeps() [][]window {
 	sweeps, room := [][]window{nil}, s.Sums
 	for _, a := range s.Assignments {
-		if _, deferred := s.deferred[a.Into]; deferred || a.Value.Op != expr.Outer {
+		if a.Value.Op != expr.Outer {
 			continue
 		}
 		for begin := 0; begin < s.Vector; {
@@ -58,7 +49,7 @@ func (s *pass) sweeps() [][]window {
 }
 
 // stagesAlone prints the stages. The compiler drops those that the windows do not need.
-func (s *pass) stagesAlone(start string, windows []window, withRowSums bool) {
+func (s *pass) stagesAlone(windows []window, withRowSums bool) {
 	for _, st := range s.Stages {
 		if st.Buffer != nil {
 			s.line("real %s[%d];", s.buffer(st.Buffer), st.Buffer.Width*s.Rows)
@@ -66,7 +57,7 @@ func (s *pass) stagesAlone(start string, windows []window, withRowSums bool) {
 		switch {
 		case st.Kind == stage.Load:
 			s.line("EACH(r, %d) EACH(q, LINE / 4) load_quad<%[1]d>(%s, %s, q, r);",
-				s.Rows, s.buffer(st.Buffer), s.lineOf(start+" + "+s.clamped("r")))
+				s.Rows, s.buffer(st.Buffer), s.lineOf("start + "+s.clamped("r")))
 			s.fenceWeights()
 		case st.Kind == stage.Outer:
 			for _, w := range windows {
@@ -108,65 +99,4 @@ func (s *pass) outerAlone(term expr.Term, w window) {
 		s.multiply(factors{s.byFeature(term.Left), s.byFeature(term.Right), s.Rows}, 0, "", "", "")
 		inWindow("%s[i] = z;")
 	})
-}
-
-// findDeferred finds the gradients of a single row that only maps read. They need no registers of their own:
-// each element is one multiplication, made where it is used.
-func (p *printer) findDeferred() {
-	p.deferred = map[*expr.Var]func(string) string{}
-	for pass := range p.plans {
-		stored := func(a program.Assignment) bool { return a.Value.Op == expr.Outer && !p.deferrable(a) }
-		if p.Team > 1 || rowsIn(p.Recipe, pass.Part) > 1 || slices.ContainsFunc(pass.Assignments, stored) {
-			continue
-		}
-		for _, a := range pass.Assignments {
-			if a.Value.Op == expr.Outer {
-				p.deferred[a.Into] = nil
-			}
-		}
-	}
-}
-
-func (p *printer) deferrable(a program.Assignment) bool {
-	for _, statement := range p.statements() {
-		reads, _ := program.Uses(statement)
-		if _, isMap := statement.(*program.Map); !isMap && slices.Contains(reads, a.Into) {
-			return false
-		}
-	}
-	return a.Into.Kind == expr.Temp && !slices.ContainsFunc(a.Value.Terms(), func(term expr.Term) bool {
-		block := rowMajor(term).Block
-		return block.OutStride <= block.InStride*(block.In-1)
-	})
-}
-
-// rowMajor turns a term so that its first index has the longer stride, as outer_at wants.
-func rowMajor(term expr.Term) expr.Term {
-	if block := term.Block; block.Out == 1 || block.In > 1 && block.OutStride < block.InStride {
-		term = expr.Term{Block: block.Transposed(), Left: term.Right, Right: term.Left}
-	}
-	if term.Block.In == 1 {
-		term.Block.InStride, term.Block.OutStride = 1, max(term.Block.OutStride, 1)
-	}
-	return term
-}
-
-// oneRow prints a pass over a single row with no scope of its own, so that later maps can use its buffers.
-func (s *pass) oneRow() {
-	s.stagesAlone("0", nil, true)
-	for _, a := range s.Assignments {
-		if a.Value.Op != expr.Outer {
-			continue
-		}
-		s.deferred[a.Into] = func(i string) string {
-			var terms []string
-			for _, term := range a.Value.Terms() {
-				term = rowMajor(term)
-				b := term.Block
-				terms = append(terms, fmt.Sprintf("outer_at<%d, %d, %d, %d, %d>(%s, %v, %v)",
-					b.Offset, b.Out, b.OutStride, b.In, b.InStride, i, s.byFeature(term.Left), s.byFeature(term.Right)))
-			}
-			return "(" + strings.Join(terms, " + ") + ")"
-		}
-	}
 }

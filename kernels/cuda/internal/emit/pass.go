@@ -23,17 +23,19 @@ func (p *printer) planPasses() {
 			features = max(features, p.plans[pass].Features)
 		}
 	}
-	switch p.Kind {
-	case mapping.Lane:
-		p.findDeferred()
+	if p.Team > mapping.Warp {
+		p.takeShared(mapping.SumSpace / p.Size)
+	}
+	switch space := features * p.Pitch(); p.Kind {
 	case mapping.Tile:
-		p.takeShared(mapping.SumSpace / p.Size)
-		p.buffers = p.takeShared(features * p.Pitch())
+		if p.step != nil {
+			space = max(space, p.step.Features)
+		}
+		p.buffers = p.takeShared(space)
 	case mapping.Grid:
-		p.takeShared(mapping.SumSpace / p.Size)
 		p.takeShared(p.slabSpace())
 		p.takeScratch(2 * p.Blocks * 8 / p.Size)
-		p.buffers = p.takeScratch(features * p.Pitch())
+		p.buffers = p.takeScratch(space)
 	}
 }
 
@@ -59,9 +61,12 @@ func (p *printer) pass(statement *program.Pass) {
 			p.line("%s %s = 0;", accumulator, s.totals[a.Into])
 		}
 	}
-	if p.Kind == mapping.Lane {
+	switch {
+	case p.dealing != nil:
+		s.dealt()
+	case p.Kind == mapping.Lane:
 		s.inLanes()
-	} else {
+	default:
 		s.inBlocks()
 	}
 	for _, a := range s.Assignments {
@@ -125,11 +130,8 @@ func (s *pass) masked(value string) string {
 
 // lineOf is the address of the data of the row at a position in the part.
 func (s *pass) lineOf(position string) string {
-	switch {
-	case s.Part != kernels.Batch:
-		return s.lineAt(s.Part, position)
-	case s.readsAhead():
-		return "row"
+	if s.Part == kernels.Batch {
+		position = "batch + " + position
 	}
-	return s.lineAt(s.Part, "batch + "+position)
+	return s.lineAt(s.Part, position)
 }

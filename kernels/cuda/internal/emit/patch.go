@@ -41,6 +41,9 @@ type shape struct {
 
 // shape picks the cheapest division of m × n results by a count of instructions.
 func (p *printer) shape(m, n int, products []factors, maySplit bool) shape {
+	if p.dealing != nil {
+		return shape{axis{m, p.Team, ceilDiv(m, p.Team), 1}, axis{1, 1, 1, 1}, 1}
+	}
 	if p.Kind == mapping.Lane {
 		return shape{axis{m, 1, m, 1}, axis{n, 1, n, 1}, 1}
 	}
@@ -136,6 +139,8 @@ func (s shape) finishCost() float64 {
 func (p *printer) eachPatch(s shape, nEnd string, body func()) {
 	head, arguments := "", "0"
 	switch tasks := s.m.lanes * s.n.lanes; {
+	case p.dealing != nil:
+		arguments = "lane"
 	case p.Kind == mapping.Grid:
 		head = fmt.Sprintf("for (int tile = Team::block(); tile < %d * ((%s + %d) / %d); tile += BLOCKS)",
 			s.m.tiles()*s.splits, nEnd, s.n.span()-1, s.n.span())

@@ -40,6 +40,8 @@ type lives struct {
 	of    map[*expr.Var]*life
 	order []*expr.Var
 	now   int
+	// inRegisters says that the statements being followed do not touch the vectors' places.
+	inRegisters bool
 }
 
 func (l *lives) touch(v *expr.Var, moment int, heat float64) {
@@ -50,7 +52,7 @@ func (l *lives) touch(v *expr.Var, moment int, heat float64) {
 		l.of[v], l.order = &life{first: moment}, append(l.order, v)
 	}
 	l.of[v].last = max(l.of[v].last, moment)
-	if l.held[v] == inMemory {
+	if !l.inRegisters {
 		l.of[v].heat += heat
 	}
 }
@@ -82,9 +84,9 @@ func (l *lives) follow(statements []program.Statement, heat float64) {
 // loop follows a loop's body. What comes from before the loop must last to its end.
 func (l *lives) loop(loop *program.Batches, heat float64) {
 	start := l.now
-	l.held = l.holdings(loop)
+	l.inRegisters = l.step != nil
 	l.follow(loop.Body, heat)
-	l.held = nil
+	l.inRegisters = false
 	for _, life := range l.of {
 		if life.first <= start && life.last > start {
 			life.last = max(life.last, l.now+1)
@@ -142,7 +144,7 @@ func (p *printer) placeVectors() {
 func (p *printer) sharePlaces(l *lives) []*place {
 	var places []*place
 	for _, v := range l.order {
-		if _, deferred := p.deferred[v]; deferred || v.Kind == expr.Constant {
+		if p.step.IsGradient(v) || v.Kind == expr.Constant {
 			continue
 		}
 		life := *l.of[v]

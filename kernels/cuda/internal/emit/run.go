@@ -2,7 +2,6 @@ package emit
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/myriad/myriad/kernels/expr"
 	"github.com/myriad/myriad/kernels/program"
@@ -80,14 +79,4 @@ func (p *printer) transfers() {
 		store(p.Reported)
 		p.line("copy(to->weights, %s());", p.name(p.Program.Weights))
 	})
-}
-
-// unroll is how far a loop over the quads of some vectors is unrolled.
-func (p *printer) unroll(vectors ...*expr.Var) string {
-	if slices.ContainsFunc(vectors, func(v *expr.Var) bool {
-		return p.deferred[v] != nil || p.held[v] != inMemory
-	}) {
-		return "QUADS"
-	}
-	return "1"
 }

@@ -20,10 +20,10 @@ func (p *printer) body(statements []program.Statement) {
 		case *program.Pass:
 			p.pass(s)
 		case *program.Draw:
-			p.line("%sdraw<%s>(%s(), stream_key(team.slot->job.seed, %d, %s));",
-				p.guard(s.Into), p.unroll(s.Into), p.name(s.Into), kernels.DrawPurpose, p.name(s.Stream))
+			p.line("%sdraw(%s(), stream_key(team.slot->job.seed, %d, %s));",
+				p.guard(s.Into), p.name(s.Into), kernels.DrawPurpose, p.name(s.Stream))
 		case *program.Smallest:
-			p.setShared(s.Into, fmt.Sprintf("smallest<%s>(team, %s(), %s)", p.unroll(s.From), p.name(s.From), p.name(s.Rank)))
+			p.setShared(s.Into, fmt.Sprintf("smallest(team, %s(), %s)", p.name(s.From), p.name(s.Rank)))
 		case *program.When:
 			p.when(s)
 		case *program.Batches:
@@ -51,9 +51,7 @@ func (p *printer) guard(v *expr.Var) string {
 
 // setShared stores a value that the whole warp must compute together, whether or not this team wants it.
 func (p *printer) setShared(v *expr.Var, formula string) {
-	value := p.fresh("e")
-	p.line("const real %s = %s;", value, formula)
-	p.line("%s%s = %s;", p.guard(v), p.name(v), value)
+	p.line("%s%s = %s;", p.guard(v), p.name(v), p.define(formula))
 }
 
 func (p *printer) scalarMap(m *program.Map) {

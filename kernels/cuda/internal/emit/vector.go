@@ -8,9 +8,8 @@ import (
 	"github.com/myriad/myriad/kernels/program"
 )
 
-// vectorMap reads a quad of each vector, works on its four elements and then stores the quads that changed.
 func (p *printer) vectorMap(m *program.Map) {
-	reads, writes := program.Uses(m)
+	_, writes := program.Uses(m)
 	sums := map[*expr.Var]string{}
 	for _, v := range writes {
 		if v.Domain == expr.Scalar {
@@ -18,6 +17,21 @@ func (p *printer) vectorMap(m *program.Map) {
 			p.line("real %s = 0;", sums[v])
 		}
 	}
+	if p.dealing != nil {
+		p.overHands(m, sums)
+	} else {
+		p.overQuads(m, sums)
+	}
+	for _, v := range writes {
+		if v.Domain == expr.Scalar {
+			p.setShared(v, "team.sum("+sums[v]+")")
+		}
+	}
+}
+
+// overQuads reads a quad of each vector, works on its four elements and then stores the quads that changed.
+func (p *printer) overQuads(m *program.Map, sums map[*expr.Var]string) {
+	reads, writes := program.Uses(m)
 	p.fence(reads)
 	loaded, unloaded := p.quadsOf(m)
 	readers := map[*expr.Var]string{}
@@ -27,7 +41,7 @@ func (p *printer) vectorMap(m *program.Map) {
 			p.line("Reader %s(%s());", readers[v], p.name(v))
 		}
 	}
-	p.line("#pragma unroll %s", p.unroll(slices.Concat(reads, writes)...))
+	p.line("#pragma unroll 1")
 	p.block("OWN_QUADS(i)", func() {
 		for _, v := range loaded {
 			if readers[v] != "" {
@@ -54,16 +68,11 @@ func (p *printer) vectorMap(m *program.Map) {
 			}
 		}
 	})
-	for _, v := range writes {
-		if v.Domain == expr.Scalar {
-			p.setShared(v, "team.sum("+sums[v]+")")
-		}
-	}
 }
 
 // fence keeps the compiler from hoisting a lone thread's reads of vectors out of a loop, for which it lacks the registers.
 func (p *printer) fence(reads []*expr.Var) {
-	if p.Team == 1 && slices.ContainsFunc(reads, func(v *expr.Var) bool { return p.places[v] != nil && p.held[v] == inMemory }) {
+	if p.Team == 1 && slices.ContainsFunc(reads, func(v *expr.Var) bool { return p.places[v] != nil }) {
 		p.line("team.sync();")
 	}
 }
@@ -72,7 +81,7 @@ func (p *printer) fence(reads []*expr.Var) {
 func (p *printer) quadsOf(m *program.Map) (loaded, unloaded []*expr.Var) {
 	seen := map[*expr.Var]bool{}
 	add := func(list []*expr.Var, v *expr.Var) []*expr.Var {
-		if v.Domain != expr.Vector || p.deferred[v] != nil || p.held[v] == asBits || seen[v] {
+		if v.Domain != expr.Vector || seen[v] {
 			return list
 		}
 		seen[v] = true
@@ -90,13 +99,8 @@ func (p *printer) quadsOf(m *program.Map) (loaded, unloaded []*expr.Var) {
 
 // weight is the text of a vector's element inside a map.
 func (p *printer) weight(n *expr.Node, _ string) string {
-	switch {
-	case n.Op != expr.Load:
+	if n.Op != expr.Load {
 		return ""
-	case p.deferred[n.Var] != nil:
-		return p.deferred[n.Var]("i + c")
-	case p.held[n.Var] == asBits:
-		return p.name(n.Var) + "[i + c]"
 	}
 	return p.name(n.Var) + "_.at[c]"
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/cuda/internal/deal"
 	"github.com/myriad/myriad/kernels/cuda/internal/record"
 	"github.com/myriad/myriad/kernels/cuda/internal/stage"
 	"github.com/myriad/myriad/kernels/program"
@@ -15,7 +16,9 @@ const (
 	busyThreads      = 256 // threads that keep a multiprocessor busy when each has plenty of registers
 	laneTwoRows      = 144 // weights whose gradient fits in registers beside two rows
 	laneOneRow       = 169
-	laneRegisters    = 172     // what a lone thread can spare for whole vectors
+	laneRegisters    = 172     // what a thread can spare for whole vectors
+	stepRegisters    = 208     // the same, with the features that it keeps and the row that it fetches ahead
+	narrowHand       = 48      // a hand that more lanes would not work through much sooner
 	laneFeatures     = 128     // features of one row
 	laneSharedBlocks = 3       // warps that a multiprocessor must hold where each thread's weights are in shared memory
 	blockWork        = 1 << 19 // multiply-adds in a pass that repay a further block's barriers
@@ -33,16 +36,20 @@ type shape struct {
 	size                  int // of a number
 	batch, train          int // rows in a step and in an epoch
 	features, widest      int // of the buffers in a pass, and of its widest product
+	line                  int // numbers in a row of data
+	step                  *deal.Step
 }
 
 // Candidates lists the mappings for a number of runs, the best first. Take the first that compiles without spills,
 // or else the last. If only is not empty, they are all of that kind where it can hold the run at all.
 func Candidates(layout *record.Layout, runs int, card Card, only Kind) []Mapping {
 	s := measure(layout, max(runs, 1), card)
-	lanes, tiles, grid := s.lanes(), s.tiles(), s.grid()
+	lanes, units, tiles, grid := s.lanes(), s.units(), s.tiles(), s.grid()
 	switch {
 	case only == Lane && len(lanes) > 0:
 		return lanes
+	case only == Unit && len(units) > 0:
+		return units
 	case only == Tile && len(tiles) > 0:
 		return tiles
 	case only == Grid, len(tiles) == 0, grid.Blocks >= gridBlocks, s.outgrowsBlock(tiles[0]):
@@ -50,14 +57,17 @@ func Candidates(layout *record.Layout, runs int, card Card, only Kind) []Mapping
 	case s.batch >= 1024 && s.runs < 2*s.Multiprocessors: // a warp for each run would leave the card idle
 		return tiles
 	}
-	return append(lanes, tiles...)
+	if len(lanes) > 0 && lanes[0].Dealt {
+		return slices.Concat(lanes[:1], units, tiles)
+	}
+	return slices.Concat(units, lanes, tiles)
 }
 
 func measure(layout *record.Layout, runs int, card Card) shape {
 	recipe, p := layout.Recipe, layout.Program
 	s := shape{
 		Card: card, runs: runs, weights: recipe.Model.Weights, inputs: recipe.Model.Inputs, size: layout.Size,
-		features: 1, widest: 1,
+		features: 1, widest: 1, line: layout.Line, step: deal.StepOf(layout),
 		batch: recipe.Counts[kernels.Train], train: recipe.Counts[kernels.Train],
 	}
 	for statement := range program.All(slices.Concat(p.Epoch, p.Finish)) {
@@ -102,22 +112,6 @@ func (s shape) lanes() []Mapping {
 	if two := m; s.words(s.weights) <= laneTwoRows && s.batch >= 2*m.Team {
 		two.Rows = 2
 		return []Mapping{two, m}
-	}
-	return []Mapping{m}
-}
-
-// alone lists the mappings of one thread for each run, for training row by row.
-func (s shape) alone() []Mapping {
-	m := Mapping{
-		Kind: Lane, Team: 1, Blocks: 1, Rows: 1, Shared: s.sharedEach(laneSharedBlocks)/Warp - 16,
-		Sums: record.Pad((laneRegisters - s.words(s.features)) * 4 / s.size),
-	}
-	if s.vector() > m.Shared {
-		return nil
-	}
-	holding := m
-	if holding.Registers = laneRegisters * 4 / s.size; s.batch == 1 && record.Pad(s.weights) <= holding.Registers {
-		return []Mapping{holding, m}
 	}
 	return []Mapping{m}
 }

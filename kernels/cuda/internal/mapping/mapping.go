@@ -10,11 +10,16 @@ type Kind string
 const (
 	// Lane gives a run some lanes of a warp. Each takes its own rows through the whole network, in registers.
 	Lane Kind = "lane"
+	// Unit trains row by row with each layer's units dealt among some lanes of a warp. Other passes are as in Tile.
+	Unit Kind = "unit"
 	// Tile gives a run a block, which multiplies tiles of rows in shared memory.
 	Tile Kind = "tile"
 	// Grid gives a run any number of blocks, with its activations in global memory. It suits every size.
 	Grid Kind = "grid"
 )
+
+// Kinds lists them all.
+var Kinds = []Kind{Lane, Unit, Tile, Grid}
 
 // Warp is the threads in a warp.
 const Warp = 32
@@ -26,9 +31,10 @@ type Mapping struct {
 	Team, Blocks int
 	// Rows is how many rows are in hand at a time: for each thread in Lane, and otherwise for the run.
 	Rows int
-	// Registers is how many numbers of its vectors a thread may hold in registers row by row, and Sums how many
-	// elements of a gradient it may accumulate at a time. Both are for Lane.
-	Registers, Sums int
+	// Sums is how many elements of a gradient a thread of Lane may accumulate at a time.
+	Sums int
+	// Dealt says that training row by row keeps the vectors in registers, and Ahead that it fetches each row a step early.
+	Dealt, Ahead bool
 	// Shared is the bytes of shared memory that a run may take.
 	Shared int
 	// KeepProducts is the option of that name for [kernels.Compile].
@@ -46,7 +52,7 @@ func (m Mapping) Lockstep() bool { return 1 < m.Team && m.Team < Warp }
 
 // Pitch is the distance between the features of a buffer. The padding spreads them over shared memory's banks.
 func (m Mapping) Pitch() int {
-	if m.Kind == Tile && m.Rows > 4 {
+	if (m.Kind == Tile || m.Kind == Unit) && m.Rows > 4 {
 		return m.Rows + 4
 	}
 	return m.Rows

@@ -157,7 +157,7 @@ func (c *cutter) place(n *expr.Node) (maker *Stage) {
 	case n.Op == expr.FeatureSum || n.Op == expr.FeatureMax:
 		maker.Kind = Across
 		c.need(n.Args[0], maker, shifted)
-	case multiplies(n):
+	case Multiplies(n):
 		uses[0].by.Sum = n
 		for _, product := range expr.Summands(n) {
 			if !product.IsBias() {
@@ -194,8 +194,8 @@ func has(uses []use, how manner) bool {
 	return slices.ContainsFunc(uses, func(u use) bool { return u.how == how })
 }
 
-// multiplies reports whether n is a sum of products, not all of them biases.
-func multiplies(n *expr.Node) bool {
+// Multiplies reports whether n is a sum of products, not all of them biases.
+func Multiplies(n *expr.Node) bool {
 	return slices.ContainsFunc(expr.Summands(n), func(product *expr.Node) bool { return !product.IsBias() })
 }
 
@@ -205,7 +205,7 @@ func mustStore(n *expr.Node, uses []use) bool {
 	switch {
 	case has(uses, left), has(uses, operand) && !inMemory, n.Op == expr.FeatureSum, n.Op == expr.FeatureMax:
 		return true
-	case multiplies(n):
+	case Multiplies(n):
 		return shared || has(uses, shifted) || has(uses, repeated) || uses[0].by.Sum != nil
 	}
 	return n.Op.Elementwise() && (shared || has(uses, repeated))

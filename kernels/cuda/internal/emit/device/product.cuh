@@ -7,9 +7,11 @@ template <int COUNT, int LANES_, int SHARE_, int RUN_> struct Axis {
 
   INLINE int local(int i) const { return (i / RUN * LANES + lane) * RUN + i % RUN; }
   INLINE int at(int i) const { return origin + local(i); }
-  INLINE bool holds(int i) const { return COUNT % SPAN == 0 || at(i) < COUNT; }
+  // Whether every lane has an i-th index.
+  static INLINE bool all_hold(int i) { return SPAN > COUNT ? (i / RUN + 1) * LANES * RUN <= COUNT : COUNT % SPAN == 0; }
+  INLINE bool holds(int i) const { return all_hold(i) || at(i) < COUNT; }
   // An index that is safe to read in place of one past the end.
-  INLINE int readable(int i) const { return SPAN <= COUNT ? local(i) : min(local(i), COUNT - RUN); }
+  INLINE int readable(int i) const { return SPAN <= COUNT || all_hold(i) ? local(i) : min(local(i), COUNT - RUN); }
 };
 
 // Element (i, k) is at numbers[i·STRIDE + k·STEP]. ALIGNED says that where one of those is 1, whole quads can be read.
@@ -149,13 +151,6 @@ template <class M, class N> struct Patch {
     }
   }
 };
-
-// Element i of the vector that holds one row's outer product, left[j]·right[k] at OFFSET + j·STRIDE + k·STEP, where
-// STRIDE > STEP·(IN − 1). Elsewhere it is −0. With i known, this is one multiplication or none.
-template <int OFFSET, int OUT, int STRIDE, int IN, int STEP, class A, class B> INLINE real outer_at(int i, A left, B right) {
-  const int j = (i - OFFSET) / STRIDE, rest = (i - OFFSET) % STRIDE, k = rest / STEP;
-  return i >= OFFSET && j < OUT && k < IN && rest % STEP == 0 ? left.at(j, 0) * right.at(k, 0) : real(-0.);
-}
 
 // Copies quad q of a line of data to row r of a buffer.
 template <int PITCH> INLINE void load_quad(real *buffer, const real *line, int q, int r) {

@@ -1,6 +1,4 @@
-// Whole-vector statements. UNROLL is 1, or QUADS for a vector in registers, whose every index must be a constant.
-
-constexpr int QUADS = VECTOR / 4;
+// Whole-vector statements.
 
 // Each quad of a vector belongs to one thread of the team, so elementwise statements need no barriers between them.
 #define OWN_QUADS(i) for (int i = 4 * Team::rank(); i < VECTOR; i += 4 * Team::SIZE)
@@ -24,19 +22,19 @@ INLINE void copy(real *to, const real *from) {
   OWN_QUADS(i) quad(to + i) = from ? quad(from + i) : Quad{};
 }
 
-template <int UNROLL> INLINE void draw(real *into, u64 key) {
-#pragma unroll UNROLL
+INLINE void draw(real *into, u64 key) {
+#pragma unroll 1
   OWN_QUADS(i) EACH(c, 4) into[i + c] = uniform(key, i + c);
 }
 
 // The rank-th smallest element, found one bit at a time from the top.
-template <int UNROLL> INLINE real smallest(Team &team, const real *from, real rank) {
+INLINE real smallest(Team &team, const real *from, real rank) {
   const int wanted = rank >= WEIGHTS ? WEIGHTS : rank >= 1 ? int(rank) : 1;
   Bits found = 0;
 #pragma unroll 1
   for (Bits bit = Bits(1) << (8 * sizeof(Bits) - 2); bit; bit >>= 1) {
     int below = 0;
-#pragma unroll UNROLL
+#pragma unroll 1
     OWN_QUADS(i) {
       const Quad x = quad(from + i);
       EACH(c, 4) below += i + c < WEIGHTS && magnitude(x.at[c]) < (found | bit);
@@ -46,48 +44,25 @@ template <int UNROLL> INLINE real smallest(Team &team, const real *from, real ra
   return from_bits(found);
 }
 
-// Adds up COUNT quads across the lanes of a team, halving the work at each step. Lane l is left with
-// the totals of quads l, l + TEAM, ... at the front of its array.
-template <int COUNT, int DISTANCE = 1> INLINE void sum_and_deal(real *sums) {
+// Adds up COUNT runs of RUN numbers across the lanes of a team, halving the work at each step. Lane l is left with
+// the totals of runs l, l + TEAM, ... at the front of its array.
+template <int COUNT, int RUN, int DISTANCE = 1> INLINE void sum_and_deal(real *sums) {
   if constexpr (DISTANCE < TEAM) {
     const bool odd = threadIdx.x & DISTANCE;
-    EACH(q, (COUNT + 1) / 2) EACH(c, 4) {
-      const real a = sums[8 * q + c], b = 2 * q + 1 < COUNT ? sums[8 * q + 4 + c] : 0;
-      sums[4 * q + c] = plain_add(odd ? b : a, __shfl_xor_sync(WHOLE_WARP, odd ? a : b, DISTANCE));
+    EACH(q, (COUNT + 1) / 2) EACH(c, RUN) {
+      const real a = sums[2 * q * RUN + c], b = 2 * q + 1 < COUNT ? sums[(2 * q + 1) * RUN + c] : a;
+      sums[q * RUN + c] = plain_add(odd ? b : a, __shfl_xor_sync(WHOLE_WARP, odd ? a : b, DISTANCE));
     }
-    sum_and_deal<(COUNT + 1) / 2, 2 * DISTANCE>(sums);
+    sum_and_deal<(COUNT + 1) / 2, RUN, 2 * DISTANCE>(sums);
   }
 }
 
 // Stores the team's total of each lane's COUNT quads.
 template <int COUNT> INLINE void store_total(real *into, real *sums, bool wanted) {
-  sum_and_deal<COUNT>(sums);
+  sum_and_deal<COUNT, 4>(sums);
   EACH(q, (COUNT + TEAM - 1) / TEAM) {
     const int place = q * TEAM + Team::rank();
     const real *x = sums + 4 * q;
     if (wanted && place < COUNT) quad(into + 4 * place) = Quad{{x[0], x[1], x[2], x[3]}};
   }
 }
-
-// A vector in one thread's registers.
-struct Held {
-  alignas(16) real numbers[VECTOR];
-  INLINE explicit Held(const real *from) { EACH(q, QUADS) quad(numbers + 4 * q) = quad(from + 4 * q); }
-  INLINE real *operator()() { return numbers; }
-  INLINE void put_back(real *to) const { EACH(q, QUADS) quad(to + 4 * q) = quad(numbers + 4 * q); }
-};
-
-// Where a vector is not zero, in one thread's registers.
-struct Mask {
-  static constexpr int WORDS = (VECTOR + 31) / 32;
-  unsigned words[WORDS] = {};
-  INLINE explicit Mask(const real *from) {
-    EACH(q, QUADS) {
-      const Quad x = quad(from + 4 * q);
-      EACH(c, 4) words[q / 8] |= unsigned(x.at[c] != 0) << (4 * q + c) % 32;
-    }
-  }
-  INLINE real operator[](int i) const { return words[i / 32] >> i % 32 & 1 ? 1 : 0; }
-  // Keeps the compiler from unpacking it ahead of a loop.
-  INLINE void keep_packed() { EACH(w, WORDS) asm volatile("" : "+r"(words[w])); }
-};

@@ -1,0 +1,90 @@
+package emit
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/myriad/myriad/kernels/cuda/internal/deal"
+	"github.com/myriad/myriad/kernels/expr"
+	"github.com/myriad/myriad/kernels/program"
+)
+
+// overHands prints a vector map on the lane's hands. In its code i is a place in a hand, and (j, k) that element of its piece.
+func (p *printer) overHands(m *program.Map, sums map[*expr.Var]string) {
+	for index, piece := range p.dealing.Pieces {
+		p.nest(fmt.Sprintf("Piece%d(lane).each([&](int i, int j, int k, bool own) {", index), "});", func() {
+			locals := map[*expr.Var]string{}
+			leaf := func(n *expr.Node, _ string) string {
+				switch {
+				case n.Op != expr.Load:
+					return ""
+				case p.step.IsGradient(n.Var):
+					return p.gradientIn(piece, n.Var)
+				case n.Var.Kind == expr.Local:
+					return locals[n.Var]
+				}
+				return p.name(n.Var) + "()[i]"
+			}
+			for _, a := range m.Assignments {
+				switch {
+				case a.Value.Op == expr.Sum:
+					p.line("if (own) %s += %s;", sums[a.Into], p.evaluate(a.Value.Args[0], "0", leaf))
+				case a.Into.Kind == expr.Local:
+					locals[a.Into] = p.evaluate(a.Value, "0", leaf)
+				case p.on == p.dealing.entered: // a hand is put back only if that holds
+					p.line("%s()[i] = %s;", p.name(a.Into), p.update(piece, a, leaf))
+				default:
+					p.line("%s%s()[i] = %s;", p.guard(a.Into), p.name(a.Into), p.update(piece, a, leaf))
+				}
+			}
+		})
+	}
+}
+
+// factorsIn lists the pairs of factors whose products add up to element (j, k) of a gradient in a piece.
+func (p *printer) factorsIn(piece deal.Piece, gradient *expr.Var) (pairs [][2]string) {
+	for _, t := range p.dealing.terms[gradient] {
+		if !piece.Same(t.block) {
+			t = term{t.block.Transposed(), t.right, t.left}
+		}
+		if piece.Same(t.block) {
+			pairs = append(pairs, [2]string{t.left.String() + ".at(j, 0)", t.right.String() + ".at(k, 0)"})
+		}
+	}
+	return pairs
+}
+
+func (p *printer) gradientIn(piece deal.Piece, gradient *expr.Var) string {
+	products := []string{"real(-0.)"}
+	for _, pair := range p.factorsIn(piece, gradient) {
+		products = append(products, pair[0]+" * "+pair[1])
+	}
+	return p.define(strings.Join(products, " + "))
+}
+
+// update prints an element's new value. In a descent the rate goes into the factor that has fewer values,
+// which leaves one multiply-add for each weight.
+func (p *printer) update(piece deal.Piece, a program.Assignment, leaf func(*expr.Node, string) string) string {
+	for _, gradient := range p.step.Gradients {
+		descent := a.AsDescent(gradient)
+		if descent == nil || descent.Rate.Is(0) {
+			continue
+		}
+		value, rate := p.name(a.Into)+"()[i]", p.evaluate(descent.Rate, "0", leaf)
+		if !descent.Decay.Is(0) {
+			value = fmt.Sprintf("fma(-%s, %s, %[2]s)", p.evaluate(descent.Decay, "0", leaf), value)
+		}
+		for _, pair := range p.factorsIn(piece, gradient) {
+			if piece.Share > piece.In {
+				slices.Reverse(pair[:])
+			}
+			value = fmt.Sprintf("fma(%s * %s, %s, %s)", rate, pair[0], pair[1], value)
+		}
+		if descent.Mask != nil { // inside the condition, the factors would be computed again for each weight
+			value = fmt.Sprintf("%s != 0 ? 0 : %s", p.evaluate(expr.Read(descent.Mask, 0), "0", leaf), p.define(value))
+		}
+		return value
+	}
+	return p.evaluate(a.Value, "0", leaf)
+}
