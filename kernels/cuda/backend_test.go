@@ -206,33 +206,3 @@ func TestPeak(t *testing.T) {
 		t.Errorf("Peak is %g, %v", flops, err)
 	}
 }
-
-// BenchmarkHost gives the runs a second that the host can feed and collect: the runs are of the standard small size,
-// with their own data or not, but end at once. On the stand-in only the profile of its Go code means anything.
-func BenchmarkHost(b *testing.B) {
-	p := problem(10, 10, 1, 400)
-	_, recipe := p.Configure(b, nil, nil)
-	recipe.Method = conformance.Method(func(s *kernels.Step) func() {
-		s.Halt(kernels.Finished, kernels.Number(1))
-		return nil
-	})
-	shared := p.Data(0)
-	for name, data := range map[string]func() *kernels.Data{
-		"shared data": func() *kernels.Data { return shared },
-		"own data":    func() *kernels.Data { copied := *shared; return &copied },
-	} {
-		b.Run(name, func(b *testing.B) {
-			cohort := &kernels.Cohort{
-				Recipe: recipe, Runs: b.N, Planned: many,
-				Run:  func(i int) kernels.Run { return kernels.Run{Seed: uint64(i), Data: data()} },
-				Done: func(int, *kernels.Result) error { return nil },
-			}
-			backend := open(b, cuda.Options{})
-			b.ResetTimer()
-			if err := backend.Train(b.Context(), cohort); err != nil {
-				b.Fatal(err)
-			}
-			b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "runs/s")
-		})
-	}
-}

@@ -38,8 +38,8 @@ build-gpu: cuda-toolkit
 
 GOLANGCI_LINT ?= golangci-lint
 lint-cuda: cuda-toolkit
-	$(CUDA_ENV) go vet -tags gpu ./kernels/cuda/...
-	$(CUDA_ENV) $(GOLANGCI_LINT) run --build-tags gpu ./kernels/cuda/...
+	$(CUDA_ENV) go vet -tags gpu ./kernels/cuda/... ./sweep
+	$(CUDA_ENV) $(GOLANGCI_LINT) run --build-tags gpu ./kernels/cuda/... ./sweep
 
 # The stand-in is one library that serves as both the driver and NVRTC.
 STANDIN_SOURCE := $(CUDA_DIR)/internal/standin/source

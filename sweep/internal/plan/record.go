@@ -35,7 +35,8 @@ func (s *Schedule) Cohorts(recorder *Recorder) []*kernels.Cohort {
 		if len(runs) == 0 {
 			continue
 		}
-		f := &feed{Sweep: s.sweep, Recorder: recorder, runs: runs, data: make([]*kernels.Data, len(runs)), crowded: crowded}
+		f := &feed{Sweep: s.sweep, Recorder: recorder, runs: runs, rows: s.sweep.Cohorts[i].Counts, crowded: crowded}
+		f.scalings = make([]*[]kernels.Affine, len(runs))
 		cohorts = append(cohorts, &kernels.Cohort{
 			Recipe: s.sweep.Cohorts[i].Recipe, Runs: len(runs), Planned: s.sweep.Cohorts[i].Planned,
 			Run: f.start, Done: f.finish, Checkpoint: f.checkpoint, CheckpointEvery: recorder.CheckpointEvery,
@@ -49,8 +50,9 @@ type feed struct {
 	*Sweep
 	*Recorder
 	runs []run
-	// data holds the replicate of each run in flight, whose scaling is kept with its weights.
-	data []*kernels.Data
+	rows [3]int
+	// scalings holds that of each run in flight whose weights are kept. Its rows need not stay, once a GPU has a copy.
+	scalings []*[]kernels.Affine
 	// crowded is true where the problems cannot all remember their replicates from one cohort to the next.
 	crowded bool
 }
@@ -74,7 +76,9 @@ func (f *feed) start(i int) kernels.Run {
 	if !f.keeps(seed).Has(store.KeptCurve) {
 		optim.SkipCurve(started.Settings)
 	}
-	f.data[i] = started.Data
+	if f.keeps(seed).Has(store.KeptWeights) {
+		f.scalings[i] = new(started.Data.Columns)
+	}
 	if f.crowded && (i+1 == len(f.runs) || f.group(i+1).problem != g.problem) {
 		f.Problems[g.problem].Release()
 	}
@@ -92,8 +96,7 @@ func (f *feed) checkpoint(i int, state []float64) error {
 }
 
 func (f *feed) finish(i int, result *kernels.Result) error {
-	r, data := f.runs[i], f.data[i]
-	f.data[i] = nil
+	r := f.runs[i]
 	at, keeps := f.places[r.configuration], f.keeps(r.seed)
 	g := f.groups[at.group]
 
@@ -106,7 +109,7 @@ func (f *feed) finish(i int, result *kernels.Result) error {
 
 	var details store.Details
 	if keeps.Has(store.KeptWeights) {
-		details.Weights, details.Columns = result.Weights, data.Columns
+		details.Weights, details.Columns, f.scalings[i] = result.Weights, *f.scalings[i], nil
 	}
 	if keeps.Has(store.KeptCurve) {
 		details.Curve = make([]store.Point, len(outcome.Curve))
@@ -119,7 +122,7 @@ func (f *feed) finish(i int, result *kernels.Result) error {
 	}
 	err := f.Writer.Append(f.Plan.Configurations[r.configuration].Key, int(r.seed), &store.Outcome{
 		Device: f.Device, Status: outcome.Status, Epochs: outcome.Epochs, Gradients: float64(outcome.Gradients), Weights: outcome.Weights,
-		Rows: data.Counts(), Loss: outcome.Loss, Error: outcome.Error,
+		Rows: f.rows, Loss: outcome.Loss, Error: outcome.Error,
 	}, &details)
 	f.done.Add(1)
 	return err

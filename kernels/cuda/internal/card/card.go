@@ -5,6 +5,7 @@ package card
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"sync"
 
@@ -25,8 +26,8 @@ type Card struct {
 	memory *semaphore.Weighted
 	device *stock[driver.Address]
 	pinned *stock[driver.Pinned]
-	// cooperative is held during a launch whose blocks wait for one another, so that two never hold half the card each.
-	cooperative sync.Mutex
+	// multiprocessors is what launches whose blocks wait for one another have not spoken for.
+	multiprocessors *semaphore.Weighted
 
 	mutex  sync.Mutex
 	loaded map[string]*loaded
@@ -42,23 +43,23 @@ const keptKernels = 512
 
 // Open opens a GPU, of whose memory it takes at most limit bytes, or nearly all that is free if limit is 0.
 func Open(device driver.Device, limit int64) (*Card, error) {
-	context, err := device.Open()
+	opened, err := device.Open()
 	if err != nil {
 		return nil, err
 	}
 	var free int64
-	if err := context.Do(func() (err error) { free, err = driver.FreeMemory(); return err }); err != nil {
-		return nil, cmp.Or(err, context.Close())
+	if err := opened.Do(func() (err error) { free, err = driver.FreeMemory(); return err }); err != nil {
+		return nil, cmp.Or(err, opened.Close())
 	}
 	if free -= free / 32; limit > 0 { // the driver needs some for code and rounding
 		free, device.Memory = min(free, limit), min(device.Memory, limit)
 	}
 	spare := int(min(free/16, 1<<30))
 	return &Card{
-		Device: device, context: context, budget: int(free) - spare, memory: semaphore.NewWeighted(free - int64(spare)),
+		Device: device, context: opened, budget: int(free) - spare, memory: semaphore.NewWeighted(free - int64(spare)),
 		device: &stock[driver.Address]{allocate: driver.Allocate, limit: spare},
 		pinned: &stock[driver.Pinned]{allocate: driver.Pin, limit: spare},
-		loaded: map[string]*loaded{},
+		loaded: map[string]*loaded{}, multiprocessors: semaphore.NewWeighted(int64(device.Multiprocessors)),
 	}, nil
 }
 
@@ -70,6 +71,16 @@ func (c *Card) Limits() mapping.Card {
 		Arch: 10*c.Major + c.Minor, Multiprocessors: c.Multiprocessors, Memory: c.Memory, Cooperative: c.Cooperative != 0,
 		SharedPerBlock: c.SharedPerBlock, SharedPerMultiprocessor: c.SharedPerMultiprocessor, SharedReserved: c.SharedReserved,
 	}
+}
+
+// admit waits until a launch may begin, and returns a function to call when it has ended. Blocks that wait for one another
+// are given a multiprocessor each, or else the whole card, so that no two launches can each be left with only some resident.
+func (c *Card) admit(ctx context.Context, function *driver.Kernel, blocks int) (leave func(), err error) {
+	if !function.Cooperative {
+		return func() {}, nil
+	}
+	needed := int64(min(blocks, c.Multiprocessors))
+	return func() { c.multiprocessors.Release(needed) }, c.multiprocessors.Acquire(ctx, needed)
 }
 
 // load returns a kernel loaded on this card, and a function to call when it is no longer in use.

@@ -4,6 +4,7 @@ package card
 
 import (
 	"slices"
+	"weak"
 
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cuda/internal/driver"
@@ -13,6 +14,7 @@ import (
 const (
 	pieceSize   = 1 << 18 // what one core converts at a time
 	stagingSize = 1 << 24
+	roundSize   = 1 << 26 // of the data of the runs that are asked for at a time
 )
 
 // A piece is something to put on the card.
@@ -22,44 +24,51 @@ type piece struct {
 	encode func(to []byte)
 }
 
-// prepare makes jobs until so many are waiting, or the runs or the room for their data give out.
+// prepare makes jobs until so many are waiting, or the runs or the room for their data give out. It goes in rounds,
+// so that the host never holds the data of more than a few.
 func (l *line) prepare(jobs int) error {
 	if len(l.waiting) >= jobs*l.JobSize() {
 		return nil
 	}
 	slices.Sort(l.cells.free) // neighbours travel in one copy
-	var pieces []piece
 	for len(l.waiting) < jobs*l.JobSize() {
 		if len(l.claimed) == 0 {
-			count := min(jobs-len(l.waiting)/l.JobSize(), max(l.cells.available(), 1))
+			count := min(jobs-len(l.waiting)/l.JobSize(), max(min(l.cells.available(), roundSize/l.cells.size), 1))
 			l.claimed = l.supply.claim(count, len(l.flights), l.slots)
 		}
 		if len(l.claimed) == 0 || !l.hasRoom(l.claimed[0].Run) {
 			break
 		}
-		var err error
-		if pieces, err = l.board(l.claimed[0], pieces); err != nil {
+		var pieces []piece
+		for ; len(l.claimed) > 0 && l.hasRoom(l.claimed[0].Run); l.claimed = l.claimed[1:] {
+			var err error
+			if pieces, err = l.board(l.claimed[0], pieces); err != nil {
+				return err
+			}
+			l.claimed[0] = claim{}
+		}
+		if err := l.upload(pieces); err != nil {
 			return err
 		}
-		l.claimed = l.claimed[1:]
 	}
-	return l.upload(pieces)
+	return l.copies.Wait()
 }
 
 func (l *line) hasRoom(run kernels.Run) bool {
-	return (l.data[run.Data] != nil || l.cells.available() > 0) && (run.Resume == nil || l.saves.available() > 0)
+	return (l.data[weak.Make(run.Data)] != nil || l.findCell()) && (run.Resume == nil || l.saves.available() > 0)
 }
 
 // board makes a run's job, and adds what the card lacks for it to the pieces.
 func (l *line) board(run claim, pieces []piece) (_ []piece, err error) {
-	if l.data[run.Data] == nil {
+	data := weak.Make(run.Data)
+	if l.data[data] == nil {
 		if pieces, err = l.newCell(run.Data, pieces); err != nil {
 			return nil, err
 		}
 	}
-	cell, flight := l.data[run.Data], flight{data: run.Data}
-	cell.users++
-	job := record.Job{ID: int32(run.index + 1), Seed: run.Seed, Rows: uint64(cell.at), Settings: run.Settings}
+	flight := flight{cell: l.data[data]}
+	flight.cell.users++
+	job := record.Job{ID: int32(run.index + 1), Seed: run.Seed, Rows: uint64(flight.cell.at), Settings: run.Settings}
 	// A checkpoint of another program is passed over: starting again gives the same result, only later.
 	if logged, ok := l.Logged(run.Resume); ok {
 		if flight.resume, err = l.saves.take(); err != nil {
@@ -82,7 +91,8 @@ func (l *line) newCell(data *kernels.Data, pieces []piece) ([]piece, error) {
 	if err != nil {
 		return nil, err
 	}
-	l.data[data], l.launch.AnyRows = &cell{at: at}, uint64(at)
+	key := weak.Make(data)
+	l.data[key], l.launch.AnyRows = &cell{of: key, at: at}, uint64(at)
 	step := max(pieceSize/l.LineSize(), 1)
 	for first := 0; first < l.Lines(); first += step {
 		pieces = append(pieces, piece{
@@ -100,14 +110,14 @@ func (l *line) land(id int32) {
 	if flight.resume != 0 {
 		l.saves.give(flight.resume)
 	}
-	cell := l.data[flight.data]
-	if cell.users--; cell.users == 0 {
-		l.cells.give(cell.at)
-		delete(l.data, flight.data)
+	if flight.cell.users--; flight.cell.users == 0 {
+		l.cells.give(flight.cell.at)
+		delete(l.data, flight.cell.of)
 	}
 }
 
-// upload encodes pieces on all cores and copies them, beside any launch, one staging buffer at a time.
+// upload encodes pieces on all cores into one staging buffer while the other is being copied, beside any launch.
+// It leaves the last copy in flight.
 func (l *line) upload(pieces []piece) error {
 	for len(pieces) > 0 {
 		ends := []int{0, pieces[0].size}
@@ -115,6 +125,7 @@ func (l *line) upload(pieces []piece) error {
 			ends = append(ends, ends[n]+pieces[n].size)
 		}
 		count := len(ends) - 1
+		l.staging, l.staged = l.staged, l.staging
 		staging, err := l.staging.bytes(ends[count])
 		if err != nil {
 			return err
@@ -125,14 +136,14 @@ func (l *line) upload(pieces []piece) error {
 			}
 			return nil
 		})
+		if err := l.copies.Wait(); err != nil {
+			return err
+		}
 		for first, next := 0, 1; first < count; next++ {
 			if next == count || pieces[next].to != pieces[first].to+driver.Address(ends[next]-ends[first]) {
 				l.copies.Upload(pieces[first].to, staging[ends[first]:ends[next]])
 				first = next
 			}
-		}
-		if err := l.copies.Wait(); err != nil {
-			return err
 		}
 		pieces = pieces[count:]
 	}

@@ -5,31 +5,35 @@ package card
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cuda/internal/driver"
 	"github.com/myriad/myriad/kernels/cuda/internal/record"
 )
 
-const (
-	// launchTime is long enough to hide the gap between launches, and short enough for progress and Ctrl-C.
-	launchTime = 100 * time.Millisecond
-	// queuePerSlot is how many jobs a launch is offered for each slot.
-	queuePerSlot = 2
-)
+// undelivered is how many launches' results may be on their way to the cohort before the line waits.
+const undelivered = 3
 
 // run launches until every run has ended. Whatever stops it, the results that have reached the host are delivered.
 func (l *line) run(ctx context.Context) (err error) {
-	defer func() { err = cmp.Or(err, l.deliver()) }()
-	for {
-		if err := ctx.Err(); err != nil {
-			return err
+	l.deliveries, ctx = errgroup.WithContext(ctx)
+	l.deliveries.SetLimit(undelivered)
+	defer func() {
+		l.settle()
+		err = cmp.Or(l.deliveries.Wait(), err)
+	}()
+	for ctx.Err() == nil {
+		if vacant := l.slots - l.occupied; len(l.waiting) < vacant*l.JobSize() {
+			l.settle()
+			if err := l.prepare(vacant); err != nil || len(l.flights) == 0 {
+				return err
+			}
 		}
-		if err := l.prepare(l.slots - l.occupied); err != nil || len(l.flights) == 0 {
-			return err
-		}
-		if err := l.launchOnce(); err != nil {
+		if err := l.launchOnce(ctx); err != nil {
 			return err
 		}
 		if err := l.collect(); err != nil {
@@ -39,10 +43,11 @@ func (l *line) run(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	return ctx.Err()
 }
 
-// launchOnce runs the kernel. Meanwhile the host delivers the last launch's results and prepares the next one's jobs.
-func (l *line) launchOnce() error {
+// launchOnce runs the kernel. Meanwhile the host sends the last launch's results on, and prepares the next one's jobs.
+func (l *line) launchOnce(ctx context.Context) error {
 	offered, expected := min(len(l.waiting)/l.JobSize(), l.queue), max(int(l.launch.Finished), l.slots-l.occupied)
 	outgoing, err := l.outgoing.bytes(record.LaunchSize + l.queue*l.JobSize())
 	if err != nil {
@@ -55,14 +60,15 @@ func (l *line) launchOnce() error {
 	}
 	copy(jobs, l.waiting)
 
-	if l.function.Cooperative {
-		l.card.cooperative.Lock()
-		defer l.card.cooperative.Unlock()
+	blocks := l.slots / l.kernel.Mapping.RunsPerBlock() * l.kernel.Mapping.Blocks
+	leave, err := l.card.admit(ctx, l.function, blocks)
+	if err != nil {
+		return err
 	}
-	began, m := time.Now(), l.kernel.Mapping
+	began := time.Now()
 	l.launches.Upload(l.launchAt, head)
 	l.launches.Upload(driver.Address(l.launch.Jobs), jobs)
-	l.launches.Launch(l.function, l.slots/m.RunsPerBlock()*m.Blocks, l.launchAt)
+	l.launches.Launch(l.function, blocks, l.launchAt)
 	l.launches.Download(head, l.launchAt)
 	// Another goroutine waits, so that a slow host does not pass for a slow kernel and shorten the launches.
 	var took time.Duration
@@ -70,11 +76,11 @@ func (l *line) launchOnce() error {
 	go func() {
 		err := l.card.context.Do(l.launches.Wait)
 		took = time.Since(began)
+		leave()
 		ended <- err
 	}()
-	if err = l.deliver(); err == nil {
-		err = l.prepare(l.queue + min(expected, l.queue))
-	}
+	l.settle()
+	err = l.prepare(l.queue + min(expected, l.queue))
 	if err := cmp.Or(<-ended, err); err != nil {
 		return err
 	}
@@ -88,18 +94,19 @@ func (l *line) launchOnce() error {
 	return nil
 }
 
-// pace sets the length of the next launch from the speed of the last.
 func (l *line) pace(took time.Duration) {
-	target := launchTime
+	last, target := lap{ticks: int(l.launch.Ticks), ticked: int(l.launch.Ticked), took: took}, launchTime
+	if len(l.waiting) > 0 {
+		last.ended = float64(l.launch.Finished) / float64(l.queue)
+	}
 	if l.supply.Checkpoint != nil {
 		target = min(target, l.supply.CheckpointEvery)
 	}
-	ticks, ticked := float64(l.launch.Ticks), float64(l.launch.Ticked)
 	l.launch.Age = (l.launch.Age + l.launch.Ticks) % int32(l.kernel.Strip)
-	l.launch.Ticks = int32(min(max(ticked*float64(target)/float64(took+1), 1), max(8*ticked, ticks), 1<<24))
+	l.launch.Ticks = int32(last.nextTicks(target))
 }
 
-// collect fetches the last launch's results, and frees their runs' places.
+// collect fetches the last launch's results.
 func (l *line) collect() error {
 	results, err := l.incoming.bytes(int(l.launch.Finished) * l.ResultSize())
 	if err != nil {
@@ -110,15 +117,24 @@ func (l *line) collect() error {
 		return err
 	}
 	l.results = results
-	for at := 0; at < len(results); at += l.ResultSize() {
-		l.land(record.ID(results[at:]))
-	}
 	return nil
 }
 
-func (l *line) deliver() error {
-	results, size := l.results, l.ResultSize()
+// settle frees the places of the runs that were last collected, and has their results delivered in the background.
+func (l *line) settle() {
+	if len(l.results) == 0 {
+		return
+	}
+	results := slices.Clone(l.results) // the next launch needs the pinned memory
 	l.results = nil
+	l.deliveries.Go(func() error { return l.deliver(results) })
+	for at := 0; at < len(results); at += l.ResultSize() {
+		l.land(record.ID(results[at:]))
+	}
+}
+
+func (l *line) deliver(results []byte) error {
+	size := l.ResultSize()
 	return inParallel(len(results)/size, 64, func(from, to int) error {
 		var result kernels.Result
 		for i := from; i < to; i++ {

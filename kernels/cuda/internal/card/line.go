@@ -7,6 +7,9 @@ import (
 	"context"
 	"fmt"
 	"time"
+	"weak"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cuda/internal/build"
@@ -25,37 +28,45 @@ type line struct {
 
 	lease            lease
 	launches, copies *driver.Stream
-	// outgoing holds the launch and its jobs, incoming the results, and staging anything else on its way.
-	outgoing, incoming, staging buffer
-	launch                      record.Launch
-	launchAt                    driver.Address
+	// outgoing holds the launch and its jobs, incoming the results, and the other two anything else on its way.
+	outgoing, incoming, staging, staged buffer
+	launch                              record.Launch
+	launchAt                            driver.Address
 
 	// A run is claimed, gets its data on the card and waits as a job, occupies a slot, and leaves a result.
 	claimed      []claim
 	cells, saves pool // for data, and for the states that runs resume from
-	data         map[*kernels.Data]*cell
+	data         map[weak.Pointer[kernels.Data]]*cell
 	flights      map[int32]flight
 	waiting      []byte // jobs
 	occupied     int
 	results      []byte
+	deliveries   *errgroup.Group
 	surveyed     time.Time // when the slots were last looked at for checkpoints
 }
 
 // sizes is how much a line has room for.
 type sizes struct {
-	slots, queue, cellCount int
-	bytes                   int
+	slots, queue int
+	// It begins with firstCells, and may grow to mostCells.
+	firstCells, mostCells int
+	// bytes is what it has taken from the card's budget.
+	bytes int
 }
 
-// A cell is one replicate's data on the card.
+// firstShare is the part of a card's budget that a line is given for data before it knows how many of its runs share theirs.
+const firstShare = 64
+
+// A cell is one replicate's data on the card. It does not keep the host's copy alive.
 type cell struct {
+	of    weak.Pointer[kernels.Data]
 	at    driver.Address
 	users int
 }
 
 // A flight is a run between being given a cell and leaving its result.
 type flight struct {
-	data   *kernels.Data
+	cell   *cell
 	resume driver.Address
 	// saved is when it was last checkpointed, or first seen in a slot.
 	saved time.Time
@@ -71,8 +82,9 @@ func (c *Card) Train(ctx context.Context, kernel *build.Kernel, supply *Supply) 
 		defer done()
 		l := &line{
 			Layout: kernel.Layout, card: c, kernel: kernel, function: function, supply: supply, lease: lease{stock: c.device},
-			outgoing: buffer{stock: c.pinned}, incoming: buffer{stock: c.pinned}, staging: buffer{stock: c.pinned},
-			data: map[*kernels.Data]*cell{}, flights: map[int32]flight{},
+			outgoing: buffer{stock: c.pinned}, incoming: buffer{stock: c.pinned},
+			staging: buffer{stock: c.pinned}, staged: buffer{stock: c.pinned},
+			data: map[weak.Pointer[kernels.Data]]*cell{}, flights: map[int32]flight{},
 		}
 		if err := l.plan(); err != nil {
 			return err
@@ -80,7 +92,7 @@ func (c *Card) Train(ctx context.Context, kernel *build.Kernel, supply *Supply) 
 		if err := c.memory.Acquire(ctx, int64(l.bytes)); err != nil {
 			return err
 		}
-		defer c.memory.Release(int64(l.bytes))
+		defer func() { c.memory.Release(int64(l.bytes)) }()
 		if err = l.open(); err == nil {
 			err = l.run(ctx)
 		}
@@ -107,9 +119,20 @@ func (l *line) plan() error {
 	l.queue = min(queuePerSlot*l.slots, l.supply.Runs)
 	l.bytes = fixed + l.slots*perSlot
 	room := (l.card.budget - l.bytes) / cellSize
-	l.cellCount = min(l.slots+2*l.queue, l.supply.Runs, max(room/2, min(room, l.slots)))
-	l.bytes += l.cellCount * cellSize
+	l.mostCells = min(l.slots+2*l.queue, l.supply.Runs, max(room/2, min(room, l.slots)))
+	l.firstCells = min(max(l.card.budget/firstShare/cellSize, 1), l.mostCells)
+	l.bytes += l.firstCells * cellSize
 	return nil
+}
+
+// findCell reports whether there is room for more data. It takes up to as much again from the budget if it must.
+func (l *line) findCell() bool {
+	for more := min(l.cells.capacity, l.mostCells-l.cells.capacity); more > 0 && l.cells.available() == 0; more /= 2 {
+		if l.card.memory.TryAcquire(int64(more * l.cells.size)) {
+			l.cells.capacity, l.bytes = l.cells.capacity+more, l.bytes+more*l.cells.size
+		}
+	}
+	return l.cells.available() > 0
 }
 
 func (l *line) open() (err error) {
@@ -119,7 +142,7 @@ func (l *line) open() (err error) {
 	if l.copies, err = driver.NewStream(); err != nil {
 		return err
 	}
-	l.cells = pool{lease: &l.lease, size: l.Lines() * l.LineSize(), capacity: l.cellCount}
+	l.cells = pool{lease: &l.lease, size: l.Lines() * l.LineSize(), capacity: l.firstCells}
 	l.saves = pool{lease: &l.lease, size: l.StateSize(), capacity: l.slots}
 	constants := l.EncodeConstants()
 	take := func(size int) uint64 {
@@ -148,5 +171,5 @@ func (l *line) close() (err error) {
 			err = cmp.Or(err, stream.Close())
 		}
 	}
-	return cmp.Or(err, l.lease.end(), l.outgoing.release(), l.incoming.release(), l.staging.release())
+	return cmp.Or(err, l.lease.end(), l.outgoing.release(), l.incoming.release(), l.staging.release(), l.staged.release())
 }

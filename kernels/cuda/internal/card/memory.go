@@ -42,24 +42,29 @@ func (s *stock[T]) take(size int) (block[T], error) {
 	return block[T]{at, size}, err
 }
 
+// give keeps a block if it can, in place of the oldest.
 func (s *stock[T]) give(b block[T]) error {
-	s.mutex.Lock()
-	if s.bytes+b.size > s.limit {
-		s.mutex.Unlock()
+	if b.size > s.limit {
 		return b.at.Free()
 	}
-	defer s.mutex.Unlock()
+	s.mutex.Lock()
 	s.kept, s.bytes = append(s.kept, b), s.bytes+b.size
-	return nil
+	s.mutex.Unlock()
+	return s.trim(s.limit)
 }
 
-func (s *stock[T]) empty() (err error) {
+func (s *stock[T]) empty() error { return s.trim(0) }
+
+func (s *stock[T]) trim(limit int) (err error) {
 	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	for _, b := range s.kept {
+	var spare []block[T]
+	for s.bytes > limit {
+		spare, s.bytes, s.kept = append(spare, s.kept[0]), s.bytes-s.kept[0].size, s.kept[1:]
+	}
+	s.mutex.Unlock()
+	for _, b := range spare {
 		err = cmp.Or(err, b.at.Free())
 	}
-	s.kept, s.bytes = nil, 0
 	return err
 }
 
@@ -86,9 +91,10 @@ func (l *lease) end() (err error) {
 
 // A pool hands out places of one size on the device, and takes memory for them only as they are needed.
 type pool struct {
-	lease          *lease
-	size, capacity int
-	made           int
+	lease *lease
+	size  int
+	// capacity is the places that the card's budget has been charged for, and made those of them that have memory.
+	capacity, made int
 	free           []driver.Address
 }
 

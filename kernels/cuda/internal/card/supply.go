@@ -55,7 +55,7 @@ func (s *Supply) claim(count, held, slots int) []claim {
 	s.mutex.Unlock()
 
 	claims := make([]claim, count)
-	_ = inParallel(count, 256, func(from, to int) error {
+	_ = inParallel(count, 64, func(from, to int) error {
 		for i := from; i < to; i++ {
 			if claims[i].index = first + i; first+i == 0 {
 				claims[i].Run = s.First()
