@@ -59,7 +59,11 @@ type Summary struct {
 	Runs, Diverged    int
 	Epochs, Gradients float64
 	Loss, Error       [3]float64
+
+	score float64 // what Leaders orders by
 }
+
+func (s *Summary) sound() int { return s.Runs - s.Diverged }
 
 func (f *Folder) summarise(c int) Summary {
 	s := Summary{Configuration: c}
@@ -75,7 +79,7 @@ func (f *Folder) summarise(c int) Summary {
 			s.Error[part] += record.Error[part]
 		}
 	}
-	sound := float64(s.Runs - s.Diverged)
+	sound := float64(s.sound())
 	s.Epochs, s.Gradients = s.Epochs/sound, s.Gradients/sound
 	for part := range s.Loss {
 		s.Loss[part], s.Error[part] = s.Loss[part]/sound, s.Error[part]/sound
@@ -83,14 +87,45 @@ func (f *Folder) summarise(c int) Summary {
 	return s
 }
 
+// PairedMean returns a function that gives a configuration's mean score, such that those of a problem can be compared.
+// Some replicates are easier than others, so one that lacks a few takes the mean of the configuration with the most runs,
+// plus their paired difference.
+func (f *Folder) PairedMean(problem int, criterion Criterion) func(*Summary) float64 {
+	var fullest Summary
+	for c := range f.OfProblem(problem) {
+		if f.Configurations[c].Seeds > fullest.sound() {
+			if other := f.summarise(c); other.sound() > fullest.sound() {
+				fullest = other
+			}
+		}
+	}
+	return func(s *Summary) float64 {
+		own := criterion.Score(s.Loss, s.Error)
+		if seeds := f.Configurations[fullest.Configuration].Seeds; s.sound() == seeds && f.Configurations[s.Configuration].Seeds == seeds {
+			return own
+		}
+		sum, pairs := 0.0, 0
+		for a := range f.Replicates(s.Configuration) {
+			if b, ran := f.Record(fullest.Configuration, a.Seed); ran && a.Status != kernels.Diverged && b.Status != kernels.Diverged {
+				sum, pairs = sum+criterion.Score(a.Loss, a.Error)-criterion.Score(b.Loss, b.Error), pairs+1
+			}
+		}
+		paired := criterion.Score(fullest.Loss, fullest.Error) + sum/float64(pairs)
+		if pairs == fullest.sound() || math.IsNaN(paired) || math.IsInf(paired, 0) {
+			return own
+		}
+		return paired
+	}
+}
+
 // Leaders returns up to limit configurations of a problem, the best first: by the share of their runs that
-// diverged, then by the mean of the problem's [Folder.Criterion]. Those with no finished run are left out.
+// diverged, then by the [Folder.PairedMean] of the problem's [Folder.Criterion]. Those with no finished run are left out.
 func (f *Folder) Leaders(problem, limit int) []Summary {
-	criterion := f.Criterion(problem)
+	mean := f.PairedMean(problem, f.Criterion(problem))
 	compare := func(a, b Summary) int {
 		return cmp.Or(
 			cmp.Compare(a.Diverged*b.Runs, b.Diverged*a.Runs),
-			cmp.Compare(criterion.Score(a.Loss, a.Error), criterion.Score(b.Loss, b.Error)),
+			cmp.Compare(a.score, b.score),
 			cmp.Compare(a.Configuration, b.Configuration),
 		)
 	}
@@ -101,6 +136,7 @@ func (f *Folder) Leaders(problem, limit int) []Summary {
 	}
 	for c := range f.OfProblem(problem) {
 		if summary := f.summarise(c); summary.Runs > 0 {
+			summary.score = mean(&summary)
 			leaders = append(leaders, summary)
 		}
 		if len(leaders)/2 > limit {

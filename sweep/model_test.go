@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/csv"
 	"encoding/json"
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -53,6 +54,30 @@ func TestTheChoiceUsesValidationRowsAndNeverComparesDifferentLosses(t *testing.T
 		if err != nil || m.Members[0].Run != want.String() {
 			t.Errorf("beside a %s loss: %v, %v; want run %v", loss, m, err, want)
 		}
+	}
+}
+
+// Each run's loss is made up: a part for its replicate, of which the first two are easy, and a part for its decay.
+func TestTheChoiceAllowsForEasyReplicates(t *testing.T) {
+	options := newSpy(t, func(cohort *kernels.Cohort) {
+		runs, start, done := make([]kernels.Run, cohort.Runs), cohort.Run, cohort.Done
+		cohort.Run = func(i int) kernels.Run { runs[i] = start(i); return runs[i] }
+		cohort.Done = func(i int, result *kernels.Result) error {
+			const validationLoss = 4
+			result.Outputs[validationLoss] = float64(runs[i].Seed/2) + runs[i].Settings["decay"]
+			return done(i, result)
+		}
+	})
+	const text = "[data]\npath = 'scg-snns/data.csv'\ntarget = 'y'\n[network]\nhidden = '2'\n[train]\nepochs = 1\n"
+	dir := t.TempDir()
+	run(t, parse(t, text, "seeds=6", "train.decay=0.1,0.3"), dir, options)
+	folder := run(t, parse(t, text, "seeds=2", "train.decay=0.1,0.3,0.2,0.4"), dir, options)
+	var order []any
+	for _, leader := range folder.Leaders(0, 4) {
+		order = append(order, folder.Choice(leader.Configuration, "decay"))
+	}
+	if fmt.Sprint(order) != "[0.1 0.2 0.3 0.4]" {
+		t.Errorf("the decays rank %v", order)
 	}
 }
 

@@ -133,30 +133,15 @@ func (p *Problem) compare(ctx context.Context, s *scorer, leader series) error {
 }
 
 func (p *Problem) inOrderOfMeasure() []int {
-	fullest := slices.MaxFunc(p.order, func(a, b sweep.Summary) int { return (a.Runs - a.Diverged) - (b.Runs - b.Diverged) })
+	mean := p.folder.PairedMean(p.folder.Family(p.order[0].Configuration).Problem, p.Measure.Criterion)
 	positions, means := make([]int, p.Len()), make([]float64, p.Len())
 	for i := range positions {
-		positions[i], means[i] = i, p.meanBeside(i, &fullest)
+		positions[i], means[i] = i, mean(&p.order[i])
 	}
 	slices.SortFunc(positions, func(i, j int) int {
 		return cmp.Or(p.compareFailure(i, j), cmp.Compare(means[i], means[j]), i-j)
 	})
 	return positions
-}
-
-// meanBeside is entry i's mean on the replicates of another configuration. Some replicates are easier than others, so
-// where it lacks a few, that is the other's mean plus their paired difference.
-func (p *Problem) meanBeside(i int, other *sweep.Summary) float64 {
-	sum, pairs := 0.0, 0
-	for a := range p.folder.Replicates(p.order[i].Configuration) {
-		if b, ran := p.folder.Record(other.Configuration, a.Seed); ran && a.Status != kernels.Diverged && b.Status != kernels.Diverged {
-			sum, pairs = sum+p.Measure.Score(a.Loss, a.Error)-p.Measure.Score(b.Loss, b.Error), pairs+1
-		}
-	}
-	if mean := p.Measure.Score(other.Loss, other.Error) + sum/float64(pairs); pairs < other.Runs-other.Diverged && Number(mean).Exists() {
-		return mean
-	}
-	return p.mean(i)
 }
 
 func (p *Problem) mean(i int) float64 { return p.Measure.Score(p.order[i].Loss, p.order[i].Error) }

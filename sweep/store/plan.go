@@ -3,7 +3,6 @@ package store
 import (
 	"errors"
 	"fmt"
-	"iter"
 	"maps"
 	"slices"
 	"strconv"
@@ -118,17 +117,6 @@ func (p *Plan) Method(c int) string { return p.Family(c).Method }
 
 // Family is the family of configuration c.
 func (p *Plan) Family(c int) *Family { return &p.Families[p.Configurations[c].Family] }
-
-// OfProblem yields the configurations of a problem, which indexes Problems.
-func (p *Plan) OfProblem(problem int) iter.Seq[int] {
-	return func(yield func(int) bool) {
-		for c := range p.Configurations {
-			if p.Family(c).Problem == problem && !yield(c) {
-				return
-			}
-		}
-	}
-}
 
 // SameLoss reports whether two configurations of a problem have one loss function, so that their losses can be compared.
 func (p *Plan) SameLoss(a, b int) bool {

@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/myriad/myriad/kernels"
 )
@@ -23,6 +24,7 @@ type Snapshot struct {
 	finished  int
 	positions map[Key]int
 	first     []int // configuration c has slots[first[c]:first[c+1]]
+	ofProblem [][]int
 	slots     []slot
 	logs      []string
 	devices   []string
@@ -85,8 +87,10 @@ func ReadAs(dir string, plan *Plan) (*Snapshot, error) {
 
 func readLogs(dir string, plan *Plan, logs []string) (*Snapshot, error) {
 	s := &Snapshot{Plan: plan, Dir: dir, logs: logs, positions: plan.positions(), first: make([]int, len(plan.Configurations)+1)}
+	s.ofProblem = make([][]int, len(plan.Problems))
 	for c, configuration := range plan.Configurations {
-		s.first[c+1] = s.first[c] + configuration.Seeds
+		problem := plan.Family(c).Problem
+		s.first[c+1], s.ofProblem[problem] = s.first[c]+configuration.Seeds, append(s.ofProblem[problem], c)
 	}
 	if len(logs) > 0 {
 		s.slots = make([]slot, s.Planned())
@@ -162,6 +166,9 @@ func (s *Snapshot) Position(key Key) (c int, found bool) {
 	c, found = s.positions[key]
 	return c, found
 }
+
+// OfProblem yields the configurations of a problem, which indexes Problems.
+func (s *Snapshot) OfProblem(problem int) iter.Seq[int] { return slices.Values(s.ofProblem[problem]) }
 
 // Kept says whether a run has a record, and with which details.
 func (s *Snapshot) Kept(c, seed int) (kept Kept, finished bool) {
