@@ -13,6 +13,7 @@ import (
 	"github.com/myriad/myriad/kernels/cpu"
 	"github.com/myriad/myriad/kernels/cuda"
 	"github.com/myriad/myriad/sweep/internal/plan"
+	"github.com/myriad/myriad/sweep/store"
 )
 
 // A device is a parsed [Options.Device].
@@ -113,4 +114,28 @@ func (d device) openFor(sweep *plan.Sweep, earlier string, options *Options) (ba
 		options.note("device: %s (%s)", backend.Name(), reason)
 	}
 	return backend, release, err
+}
+
+// outgrown is the growth of a cohort past which the user is told that its mapping may be slow.
+const outgrown = 16
+
+// keepMappings plans each cohort at the size that it first had in the folder. A GPU's mapping follows from that, and with it the rounding.
+func keepMappings(sweep *plan.Sweep, dir string, options *Options) error {
+	sizes := map[string]int{}
+	for _, cohort := range sweep.Cohorts {
+		sizes[cohort.Name] = max(sizes[cohort.Name], cohort.Planned)
+	}
+	kept, err := store.KeepSizes(dir, sizes)
+	if err != nil {
+		return err
+	}
+	growth := 0
+	for _, cohort := range sweep.Cohorts {
+		size := max(kept[cohort.Name], 1)
+		growth, cohort.Planned = max(growth, cohort.Planned/size), size
+	}
+	if growth >= outgrown {
+		options.note("%s was begun with %d times fewer runs, and keeps the GPU's mapping for those; a new folder may be faster", dir, growth)
+	}
+	return nil
 }

@@ -138,6 +138,11 @@ func (j *job) start(ctx context.Context, schedule *plan.Schedule, dir string, op
 	if err := store.KeepDevice(dir, backend.Name()); err != nil {
 		return err
 	}
+	if backend.Name() == "cuda" {
+		if err := keepMappings(j.Sweep, dir, options); err != nil {
+			return err
+		}
+	}
 	return train(ctx, schedule, dir, backend, options)
 }
 

@@ -210,3 +210,34 @@ func TestAutoKeepsToTheFoldersDevice(t *testing.T) {
 		t.Errorf("a large sweep takes %s in a new folder, and %s in one begun on the CPU", fresh, begun)
 	}
 }
+
+// asGPU gives a backend the name of one.
+type asGPU struct{ kernels.Backend }
+
+func (asGPU) Name() string { return "cuda" }
+
+func TestAGPUKeepsToTheSizesThatItsCohortsFirstHad(t *testing.T) {
+	var planned []int
+	var notes string
+	options := newSpy(t, func(cohort *kernels.Cohort) { planned = append(planned, cohort.Planned) })
+	options.Backend, options.Note = asGPU{options.Backend}, func(line string) { notes += line }
+	dir := t.TempDir()
+	sweepWith := func(want []int, warned bool, overrides ...string) {
+		t.Helper()
+		planned, notes = nil, ""
+		run(t, parse(t, small, overrides...), dir, options)
+		if slices.Sort(planned); !slices.Equal(planned, want) || strings.Contains(notes, "a new folder may be faster") != warned {
+			t.Errorf("with %v the cohorts are planned at %v, and the notes are %q", overrides, planned, notes)
+		}
+	}
+	sweepWith([]int{1, 1, 2}, false, "seeds=1")
+	sweepWith([]int{1, 1, 2, 3, 3, 6}, false, "seeds=3", "network.hidden=3,4")
+	sweepWith([]int{1, 1, 2, 3, 3, 6}, true, "seeds=16", "network.hidden=3,4")
+
+	paths, err := filepath.Glob(filepath.Join(dir, "sizes-*.json"))
+	must(t, err)
+	for _, path := range paths {
+		must(t, os.Truncate(path, 7))
+	}
+	sweepWith([]int{17, 17, 34}, false, "seeds=17")
+}

@@ -4,7 +4,6 @@
 package store
 
 import (
-	"bytes"
 	"crypto/rand"
 	"crypto/sha256"
 	"errors"
@@ -22,7 +21,6 @@ const Format = 1
 const (
 	formatFile = "format"
 	formatText = "myriad store %d\n"
-	deviceFile = "device"
 )
 
 // Errors about a folder as a whole.
@@ -91,17 +89,3 @@ func checkFormat(dir string) error {
 
 // ContentName is the part of a file's name that its content decides.
 func ContentName(content []byte) string { return fmt.Sprintf("%.8x", sha256.Sum256(content)) }
-
-// Device returns the device that [KeepDevice] recorded, or "".
-func Device(dir string) string {
-	text, _ := os.ReadFile(filepath.Join(dir, deviceFile)) // without it the device is chosen afresh
-	return string(bytes.TrimSpace(text))
-}
-
-// KeepDevice records the device of a folder's first invocation, so that later ones can give the same bits.
-func KeepDevice(dir, device string) error {
-	if Device(dir) != "" {
-		return nil
-	}
-	return WriteFile(dir, deviceFile, []byte(device+"\n"))
-}

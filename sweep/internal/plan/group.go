@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"iter"
 	"maps"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"github.com/myriad/myriad/dataset"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/optim"
+	"github.com/myriad/myriad/sweep/store"
 )
 
 // A group is the configurations that share a program and a problem.
@@ -65,6 +67,8 @@ type Cohort struct {
 	kernels.Recipe
 	// Planned is the number of runs, and Epochs the most that one may take.
 	Planned, Epochs int
+	// Name is the same for this recipe in any spec.
+	Name string
 
 	index int
 }
@@ -83,6 +87,7 @@ func (s *Sweep) formCohorts() {
 			if cohorts[key] == nil {
 				cohorts[key] = &Cohort{Recipe: g.recipe, index: len(s.Cohorts)}
 				cohorts[key].Counts = counts
+				cohorts[key].Name = store.ContentName(fmt.Appendln(nil, g.fingerprint, g.recipe.Precision, g.recipe.Batch, g.recipe.Shuffle, counts))
 				s.Cohorts = append(s.Cohorts, cohorts[key])
 			}
 			g.cohorts[counts] = cohorts[key]
