@@ -71,12 +71,12 @@ gpu-bundle: cuda-toolkit
 	$(CUDA_ENV) go build -tags gpu -trimpath -ldflags '$(LDFLAGS) -s' -o dist/gpu/myriad ./cmd/myriad
 	$(CUDA_ENV) go test -tags gpu -trimpath -ldflags -s -c -o dist/gpu/cuda.test ./kernels/cuda
 	cp bench/peers/*.py dist/gpu/peers
-	cp $(CUDA_DIR)/bundle/run.sh dist/gpu
+	cp $(CUDA_DIR)/bundle/run.sh $(CUDA_DIR)/bundle/host.toml dist/gpu
 	echo '$(VERSION)' > dist/gpu/VERSION
 	test $$(du -sm dist/gpu | cut -f1) -lt 60
 
 # Runs the bundle's script on the stand-in, with little work. PYTHON needs JAX and optax. compute-sanitizer needs a GPU.
 PARTS ?= doctor conformance host bench compare
 rehearse-gpu-bundle: gpu-bundle $(STANDIN)
-	$(STANDIN_ENV) DEPTH= PATIENCE=10 WORKLOADS=small-scg HOST_RUNS=200 BENCH='--epochs 3 --runs 8 --samples 1' \
+	$(STANDIN_ENV) DEPTH= PATIENCE=10 WORKLOADS=small-scg HOST_SEEDS=2 BENCH='--epochs 3 --runs 8 --samples 1' \
 		COMPARE=$(CUDA_DIR)/bundle/rehearse.py PYTHONPATH=$(CURDIR)/dist/gpu/peers dist/gpu/run.sh $(TOOLS)/rehearsal $(PARTS)

@@ -10,7 +10,7 @@ here=$(cd "$(dirname "$0")" && pwd)
 [ $# -ge 1 ] || { sed -n '4s/^# */usage: /p' "$0" >&2; exit 2; }
 mkdir -p "$1" && out=$(cd "$1" && pwd) || exit 2
 shift
-declare -A seconds=([doctor]=15 [conformance]=140 [memcheck]=35 [racecheck]=45 [host]=15 [bench]=65 [compare]=255)
+declare -A seconds=([doctor]=15 [conformance]=140 [memcheck]=35 [racecheck]=45 [host]=24 [bench]=65 [compare]=255)
 [ $# -ge 1 ] || set -- doctor conformance memcheck racecheck host bench compare
 for part; do
   [ -n "${seconds[$part]-}" ] || { echo "run.sh: there is no part \"$part\"" >&2; exit 2; }
@@ -101,9 +101,18 @@ sanitize() {
 memcheck() { sanitize memcheck; }
 racecheck() { sanitize racecheck; }
 
-host() {
-  step host 'runs/s|--- FAIL|^panic' limited "$here/cuda.test" -test.run '^$' -test.bench Host -test.benchtime "${HOST_RUNS:-100000}x"
+# A first, small shard compiles and checks the kernel.
+time_host() {
+  local limit=$((limit / 2)) folder status
+  folder=$(mktemp -d) || return
+  local sweep=(limited "$here/myriad" sweep "$here/host.toml" --set "seeds=${HOST_SEEDS:-1000}" --device cuda)
+  "${sweep[@]}" --out "$folder/first" --shard 0/1000 2>&1 | grep -v runs/s
+  "${sweep[@]}" --out "$folder/all"
+  status=$?
+  rm -rf "$folder"
+  return $status
 }
+host() { step host 'runs/s|^myriad' time_host; }
 
 bench_one() {
   # shellcheck disable=SC2086
