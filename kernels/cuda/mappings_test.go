@@ -159,3 +159,17 @@ func trainAndResume(t *testing.T, backend *cuda.Backend, recipe kernels.Recipe, 
 	sameBits(t, conformance.Train(t, backend, recipe, resumed...), whole)
 	return backend.Latest().Mapping
 }
+
+// A sum over more blocks than a warp has lanes takes several turns.
+func TestManyBlocks(t *testing.T) {
+	if depth == "" {
+		t.Skip("it is slow on the stand-in")
+	}
+	t.Setenv("STANDIN_SMS", "35")
+	backend := open(t, cuda.Options{})
+	recipe, runs := runsOf(t, problem(60, 70, 1, 4300), optim.Choices{"epochs": 1, "curvature": "exact"}, 1)
+	matchCPU(t, recipe, runs, conformance.Train(t, backend, recipe, runs...))
+	if m := backend.Latest().Mapping; m.Blocks <= mapping.Warp {
+		t.Errorf("the mapping is %+v", m)
+	}
+}
