@@ -178,6 +178,7 @@ func TestBadInputIsRefusedBeforeAnythingIsWritten(t *testing.T) {
 		{set: "method.scg.rate=0.1", want: "method.1.rate: this method does not use it"},
 		{set: "train.rate=0.5", want: "it would change nothing"},
 		{set: "data.split=1,0,0", want: "s.toml:16: method.3: stop"},
+		{set: "data.split=0.025,0.5,0.475 method.prune-magnitude.prune=statistical", want: "more than one training row"},
 		{set: "network.output=softmax", want: "needs classes"},
 		{set: "train.loss=cross-entropy", want: "needs a classification"},
 		{set: "network.start=testdata/scg-snns/start.json", want: "layer 1 has 4 rows"},

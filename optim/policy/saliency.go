@@ -1,6 +1,9 @@
 package policy
 
-import "github.com/myriad/myriad/kernels"
+import (
+	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/expr"
+)
 
 // A Saliency measures how much each weight matters.
 type Saliency string
@@ -32,6 +35,9 @@ func (by Saliency) Of(s *kernels.Step, rate kernels.Value) kernels.Value {
 	case OBD:
 		return s.HessianDiagonal(w).Abs().Mul(w.Square()).Scale(0.5)
 	default:
+		if s.Count(kernels.Train) < 2 {
+			expr.Fail("prune = %q needs more than one training row, since it measures their spread", by)
+		}
 		sum, squares := s.GradientMoments(w)
 		rows := float64(s.Count(kernels.Train))
 		distance := w.Scale(rows).Sub(sum.Mul(rate)).Abs()
