@@ -10,7 +10,7 @@ import (
 	"github.com/myriad/myriad/optim"
 )
 
-// Between them these use every optimizer that takes single rows, and every policy.
+// Between them these use every optimizer that takes single rows, and every penalty and pruning test that the reference has.
 var rowMethods = []optim.Choices{
 	{"optimizer": "sgd", "prune": "statistical", "restart": true, "decay": 0.01},
 	{"optimizer": "sgd", "momentum": 0.5, "stop": "gl:1"},

@@ -94,3 +94,46 @@ func TestLaunchesGoOnDuringASlowDelivery(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+// firstRound cancels an endless cohort as it is first asked for runs, and returns how many it is asked for.
+func firstRound(t *testing.T, backend *cuda.Backend, recipe kernels.Recipe, run kernels.Run) int {
+	ctx, cancel := context.WithCancel(t.Context())
+	var asked atomic.Int64
+	cohort := &kernels.Cohort{Recipe: recipe, Runs: many, Done: func(int, *kernels.Result) error { return nil }}
+	cohort.Run = func(i int) kernels.Run {
+		if asked.Add(1); i == 1 {
+			cancel()
+		}
+		return run
+	}
+	if err := backend.Train(ctx, cohort); !errors.Is(err, context.Canceled) {
+		t.Errorf("Train returned %v", err)
+	}
+	return int(asked.Load())
+}
+
+func TestCancellingStopsThePreparationOfRuns(t *testing.T) {
+	t.Setenv("STANDIN_SMS", "132")
+	recipe, runs := small(t, 1)
+	if asked := firstRound(t, open(t, cuda.Options{Devices: []int{0}}), recipe, runs[0]); asked > 2048 {
+		t.Errorf("%d runs were asked for", asked)
+	}
+}
+
+// The first round fills the slots, and its runs end in the first launch, during which a bad run is asked for.
+func TestAFailureToPrepareLosesNoRunOfTheLaunch(t *testing.T) {
+	needStandIn(t)
+	recipe, runs := small(t, 1)
+	recipe.Method = conformance.Method(func(s *kernels.Step) func() {
+		s.Halt(kernels.Finished, s.Setting("epochs"))
+		return nil
+	})
+	backend := open(t, cuda.Options{})
+	slots := firstRound(t, backend, recipe, runs[0])
+	cohort, got := conformance.Cohort(recipe, append(slices.Repeat(runs, slots), kernels.Run{Data: runs[0].Data})...)
+	cohort.Planned = many
+	err := backend.Train(t.Context(), cohort)
+	if lost := slices.IndexFunc(got, func(r kernels.Result) bool { return r.Status == kernels.Running }); err == nil || lost != slots {
+		t.Errorf("Train returned %v, and lacks run %d of %d", err, lost, slots)
+	}
+}

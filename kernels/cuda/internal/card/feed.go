@@ -3,6 +3,7 @@
 package card
 
 import (
+	"context"
 	"slices"
 	"weak"
 
@@ -14,7 +15,8 @@ import (
 const (
 	pieceSize   = 1 << 18 // what one core converts at a time
 	stagingSize = 1 << 24
-	roundSize   = 1 << 26 // of the data of the runs that are asked for at a time
+	// A round asks for at most roundRuns runs, whose data would take at most roundSize if they shared none.
+	roundRuns, roundSize = 1 << 11, 1 << 26
 )
 
 // A piece is something to put on the card.
@@ -24,16 +26,16 @@ type piece struct {
 	encode func(to []byte)
 }
 
-// prepare makes jobs until so many are waiting, or the runs or the room for their data give out. It goes in rounds,
-// so that the host never holds the data of more than a few.
-func (l *line) prepare(jobs int) error {
+// prepare makes jobs until so many are waiting, the runs or the room for their data give out, or the context ends.
+// It goes in rounds, so that the host never holds the data of more than a few.
+func (l *line) prepare(ctx context.Context, jobs int) error {
 	if len(l.waiting) >= jobs*l.JobSize() {
 		return nil
 	}
 	slices.Sort(l.cells.free) // neighbours travel in one copy
-	for len(l.waiting) < jobs*l.JobSize() {
+	for len(l.waiting) < jobs*l.JobSize() && ctx.Err() == nil {
 		if len(l.claimed) == 0 {
-			count := min(jobs-len(l.waiting)/l.JobSize(), max(min(l.cells.available(), roundSize/l.cells.size), 1))
+			count := min(jobs-len(l.waiting)/l.JobSize(), roundRuns, max(min(l.cells.available(), roundSize/l.cells.size), 1))
 			l.claimed = l.supply.claim(count, len(l.flights), l.slots)
 		}
 		if len(l.claimed) == 0 || !l.hasRoom(l.claimed[0].Run) {

@@ -29,14 +29,11 @@ func (l *line) run(ctx context.Context) (err error) {
 	for ctx.Err() == nil {
 		if vacant := l.slots - l.occupied; len(l.waiting) < vacant*l.JobSize() {
 			l.settle()
-			if err := l.prepare(vacant); err != nil || len(l.flights) == 0 {
+			if err := cmp.Or(l.prepare(ctx, vacant), ctx.Err()); err != nil || len(l.flights) == 0 {
 				return err
 			}
 		}
 		if err := l.launchOnce(ctx); err != nil {
-			return err
-		}
-		if err := l.collect(); err != nil {
 			return err
 		}
 		if err := l.checkpoint(); err != nil {
@@ -46,7 +43,7 @@ func (l *line) run(ctx context.Context) (err error) {
 	return ctx.Err()
 }
 
-// launchOnce runs the kernel. Meanwhile the host sends the last launch's results on, and prepares the next one's jobs.
+// launchOnce runs the kernel and collects its results. Meanwhile the host sends the last launch's on, and prepares further jobs.
 func (l *line) launchOnce(ctx context.Context) error {
 	offered, expected := min(len(l.waiting)/l.JobSize(), l.queue), max(int(l.launch.Finished), l.slots-l.occupied)
 	outgoing, err := l.outgoing.bytes(record.LaunchSize + l.queue*l.JobSize())
@@ -73,15 +70,17 @@ func (l *line) launchOnce(ctx context.Context) error {
 	// Another goroutine waits, so that a slow host does not pass for a slow kernel and shorten the launches.
 	var took time.Duration
 	ended := make(chan error)
+	meanwhile, end := context.WithCancel(ctx)
 	go func() {
 		err := l.card.context.Do(l.launches.Wait)
 		took = time.Since(began)
 		leave()
+		end()
 		ended <- err
 	}()
 	l.settle()
-	err = l.prepare(l.queue + min(expected, l.queue))
-	if err := cmp.Or(<-ended, err); err != nil {
+	preparing := l.prepare(meanwhile, l.queue+min(expected, l.queue))
+	if err := <-ended; err != nil {
 		return err
 	}
 	if err := l.launch.Decode(head); err != nil {
@@ -91,7 +90,7 @@ func (l *line) launchOnce(ctx context.Context) error {
 	l.waiting = l.waiting[taken*l.JobSize():]
 	l.occupied += taken - int(l.launch.Finished)
 	l.pace(took)
-	return nil
+	return cmp.Or(preparing, l.collect())
 }
 
 func (l *line) pace(took time.Duration) {
@@ -106,7 +105,6 @@ func (l *line) pace(took time.Duration) {
 	l.launch.Ticks = int32(last.nextTicks(target))
 }
 
-// collect fetches the last launch's results.
 func (l *line) collect() error {
 	results, err := l.incoming.bytes(int(l.launch.Finished) * l.ResultSize())
 	if err != nil {

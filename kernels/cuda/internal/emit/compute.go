@@ -67,8 +67,10 @@ func (s *pass) fill(st *stage.Stage) {
 	value := "z"
 	if st.Kind == stage.Across {
 		features := st.Node.Args[0]
-		if s.Kind == mapping.Lane || s.dealing != nil {
+		if s.Kind == mapping.Lane { // the features are in registers
 			s.line("#pragma unroll")
+		} else { // left to itself, NVRTC spends minutes unrolling a wide softmax
+			s.line("#pragma unroll 16")
 		}
 		s.block(fmt.Sprintf("for (int k = 0; k < %d; k++)", features.Width), func() {
 			if x := s.element(st, features, "k"); st.Node.Op == expr.FeatureSum {
