@@ -66,15 +66,16 @@ func GroupedSpread(values []float64, groups []int) Spread {
 	return Mean(sums).Spread
 }
 
-// P is the two-sided p-value of the t-test that the mean is 0.
+// P is the two-sided p-value of the t-test that the mean is 0. Values that are equal but for rounding, as a few counts
+// can be by chance, have no t. They get the sign test's 2·2⁻ⁿ.
 func (e Estimate) P() float64 {
 	switch {
 	case math.IsNaN(e.Mean + e.Variance):
 		return math.NaN()
 	case e.Mean == 0:
 		return 1
-	case e.Variance == 0:
-		return 0
+	case math.Sqrt(e.Variance) <= 1e-9*math.Abs(e.Mean):
+		return math.Exp2(-e.Freedom)
 	}
 	return 2 * e.student().Survival(math.Abs(e.Mean)/math.Sqrt(e.Variance))
 }

@@ -85,12 +85,20 @@ func TestDegenerateSamples(t *testing.T) {
 		{[]float64{3}, math.NaN(), math.NaN()},
 		{[]float64{1, math.Inf(1)}, math.NaN(), math.NaN()},
 		{[]float64{0, 0, 0}, 1, 0},
-		{[]float64{2, 2, 2}, 0, 0},
+		{[]float64{2, 2, 2}, 0.25, 0}, // two of the eight ways to throw three coins
 	} {
 		e := stats.Mean(c.values)
 		if got := []float64{e.P(), e.Margin(0.95)}; !floats.Same(got, []float64{c.p, c.margin}) {
 			t.Errorf("%v has p and margin %v, want %v and %v", c.values, got, c.p, c.margin)
 		}
+	}
+}
+
+func TestOneMoreMisclassifiedRowTwiceIsNoDifference(t *testing.T) {
+	differences := []float64{0.03, 0.05}
+	floats.Sub(differences, []float64{0.02, 0.04})
+	if e := stats.Mean(differences); e.Variance == 0 || e.P() != 0.5 {
+		t.Errorf("%v, which rounding should spread, have variance %v and p = %v", differences, e.Variance, e.P())
 	}
 }
 
