@@ -63,7 +63,12 @@ func addRankFlags(flags *pflag.FlagSet) *rank.Options {
 		return nil
 	})
 	flags.StringVar(&options.Measure, "measure", "", "the `FIGURE` to compare: loss or error (default: the loss, if all share one)")
-	flags.Float64Var(&options.Level, "level", rank.DefaultLevel, "the `CONFIDENCE` of intervals, tiers and tests")
+	flags.Func("level", fmt.Sprintf("the `CONFIDENCE` of intervals, tiers and tests (default %v)", rank.DefaultLevel), func(text string) (err error) {
+		if options.Level, err = strconv.ParseFloat(text, 64); err != nil || options.Level == 0 { // to rank, 0 is the default
+			return fmt.Errorf("it must be a share, such as 0.95")
+		}
+		return nil
+	})
 	return options
 }
 
