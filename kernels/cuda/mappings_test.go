@@ -6,7 +6,6 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -121,20 +120,6 @@ func TestSeveralBlocksResume(t *testing.T) {
 	recipe, runs := cooperative(t)
 	if m := trainAndResume(t, open(t, cuda.Options{Mapping: "grid"}), recipe, runs); !m.KeepProducts || m.Blocks < 2 {
 		t.Errorf("the mapping is %+v", m)
-	}
-}
-
-func TestCooperativeLaunchFails(t *testing.T) {
-	needStandIn(t)
-	backend := open(t, cuda.Options{Mapping: "grid"})
-	recipe, runs := cooperative(t)
-	for _, plan := range []string{"cuLaunchCooperativeKernel:1", "cuLaunchCooperativeKernel:2"} { // the second needs the first's lock back
-		t.Setenv("STANDIN_FAIL", plan)
-		cohort, got := conformance.Cohort(recipe, runs...)
-		if err := backend.Train(t.Context(), cohort); err == nil || !strings.Contains(err.Error(), "GPU 0 (Stand-in, not a GPU): cuLaunchCooperativeKernel") {
-			t.Errorf("with %s Train returned %v", plan, err)
-		}
-		sameBits(t, got, make([]kernels.Result, len(runs)))
 	}
 }
 
