@@ -17,13 +17,22 @@ import (
 // onEachMapping gives a test runs that every mapping can hold, with memory for only a part of them at a time.
 func onEachMapping(t *testing.T, test func(*testing.T, cuda.Options, kernels.Recipe, []kernels.Run)) {
 	needStandIn(t)
-	// A card needs room for a whole block, which holds many runs in the first two.
+	// A card needs room for a whole block, which in Lane and Unit holds many runs.
 	for mapping, size := range map[string]int{"lane": 4, "unit": 2, "tile": 1, "grid": 1} {
 		t.Run(mapping, func(t *testing.T) {
 			recipe, runs := runsOf(t, problem(2, 2, 1, 3), optim.Choices{"optimizer": "sgd", "batch": 1, "epochs": 1, "stop": "none"}, 120*size)
 			test(t, cuda.Options{Mapping: mapping, Memory: scarce * int64(size)}, recipe, runs)
 		})
 	}
+}
+
+// failedCleanly checks for an error of one line that names a cause, and for no results.
+func failedCleanly(t *testing.T, err error, cause string, got []kernels.Result) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), cause) || strings.Contains(err.Error(), "\n") {
+		t.Errorf("the error is %v, want one line with %q", err, cause)
+	}
+	sameBits(t, got, make([]kernels.Result, len(got)))
 }
 
 func TestDriverFailuresLoseNoFinishedRun(t *testing.T) {
@@ -69,11 +78,7 @@ func TestWrongKernelsGiveNoResults(t *testing.T) {
 		t.Setenv("STANDIN_FAULTY", "1")
 		options.CacheDir = t.TempDir()
 		cohort, got := conformance.Cohort(recipe, runs...)
-		err := open(t, options).Train(t.Context(), cohort)
-		if err == nil || !strings.Contains(err.Error(), "a kernel disagrees with the CPU") || strings.Contains(err.Error(), "\n") {
-			t.Errorf("Train returned %v", err)
-		}
-		sameBits(t, got, make([]kernels.Result, len(runs)))
+		failedCleanly(t, open(t, options).Train(t.Context(), cohort), "a kernel disagrees with the CPU", got)
 	})
 }
 
@@ -84,10 +89,7 @@ func TestCooperativeLaunchFails(t *testing.T) {
 	for _, plan := range []string{"cuLaunchCooperativeKernel:1", "cuLaunchCooperativeKernel:2"} { // the second needs the first's lock back
 		t.Setenv("STANDIN_FAIL", plan)
 		cohort, got := conformance.Cohort(recipe, runs...)
-		if err := backend.Train(t.Context(), cohort); err == nil || !strings.Contains(err.Error(), "GPU 0 (Stand-in, not a GPU): cuLaunchCooperativeKernel") {
-			t.Errorf("with %s Train returned %v", plan, err)
-		}
-		sameBits(t, got, make([]kernels.Result, len(runs)))
+		failedCleanly(t, backend.Train(t.Context(), cohort), "GPU 0 (Stand-in, not a GPU): cuLaunchCooperativeKernel", got)
 	}
 }
 
@@ -118,10 +120,7 @@ func TestFailuresHaveClearMessages(t *testing.T) {
 			if err == nil {
 				err = errors.Join(backend.Train(t.Context(), cohort), backend.Close())
 			}
-			if err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "\n") {
-				t.Errorf("the error is %v", err)
-			}
-			sameBits(t, got, make([]kernels.Result, len(runs)))
+			failedCleanly(t, err, c.want, got)
 		})
 	}
 }
