@@ -3,7 +3,6 @@ package graph
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	G "gorgonia.org/gorgonia"
@@ -38,37 +37,8 @@ func Lower(d Definition) (model *kernels.Model, err error) {
 		l.done[setting] = lowered{node: expr.Named(setting.Name(), expr.Scalar, 1)}
 		model.Settings = append(model.Settings, setting.Name())
 	}
-	var interner expr.Interner
-	model.Net = interner.Intern(l.value(g.Net))
-	model.Output = interner.Intern(l.value(g.Output))
-	model.Loss = interner.Intern(l.value(g.Loss))
-	switch {
-	case expr.Contains(model.Net, func(n *expr.Node) bool { return n.Op == expr.RowSum || n.Name == kernels.RowsPlaceholder }):
-		return nil, errors.New("cannot lower a network in which one row's outputs depend on other rows")
-	case !expr.Contains(model.Net, func(n *expr.Node) bool { return n.Op == expr.Product }):
-		return nil, errors.New("the network's outputs depend on no weights")
-	}
-	model.FanIn = fanIn(model)
-	return model, nil
-}
-
-// fanIn counts, for each weight, the terms of the largest sum of products that it is part of.
-func fanIn(model *kernels.Model) []float64 {
-	counts := slices.Repeat([]float64{1}, model.Weights)
-	for _, sum := range expr.NetInputs(model.Net) {
-		products, total := expr.Summands(sum), 0
-		for _, product := range products {
-			total += product.Blocks[0].In
-		}
-		for _, product := range products {
-			for block, j := product.Blocks[0], 0; j < block.Out; j++ {
-				for k := range block.In {
-					counts[block.At(j, k)] = float64(total)
-				}
-			}
-		}
-	}
-	return counts
+	model.Net, model.Output, model.Loss = l.value(g.Net), l.value(g.Output), l.value(g.Loss)
+	return model, model.Complete()
 }
 
 // A lowered node is an expression or, for weights and their transposes, a block.

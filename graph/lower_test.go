@@ -25,6 +25,14 @@ func through(f func(b *graph.Builder, x, y *G.Node) *G.Node) graph.Definition {
 	})}
 }
 
+func someWeights(n int) []float64 {
+	w := make([]float64, n)
+	for i := range w {
+		w[i] = 0.4 * math.Sin(float64(i*i+1))
+	}
+	return w
+}
+
 // lowered is the loss and gradient of the lowered model.
 func lowered(t *testing.T, d graph.Definition, data *kernels.Data, weights func(int) []float64, precision kernels.Precision) kernels.Result {
 	t.Helper()
@@ -87,19 +95,12 @@ func TestEveryOperationMatchesGorgonia(t *testing.T) {
 		cases[name] = func(_ *graph.Builder, x, y *G.Node) *G.Node { return must(G.HadamardProd(x, must(f(x, y, true)))) }
 	}
 	data := conformance.Problem{Layers: graph.Layers{Inputs: 2, Outputs: 2}, Counts: [3]int{21}}.Data(0)
-	weights := func(n int) []float64 {
-		w := make([]float64, n)
-		for i := range w {
-			w[i] = 0.4 * math.Sin(float64(i*i+1))
-		}
-		return w
-	}
 	for name, f := range cases {
 		t.Run(name, func(t *testing.T) {
 			// Every weight must reach the loss, or Gorgonia refuses to differentiate.
 			d := through(func(b *graph.Builder, x, y *G.Node) *G.Node { return must(G.Add(f(b, x, y), y)) })
-			got := lowered(t, d, data, weights, kernels.Float64)
-			oracle, w := reference.NewOracle(d, kernels.Float64), weights(len(got.Weights))
+			got := lowered(t, d, data, someWeights, kernels.Float64)
+			oracle, w := reference.NewOracle(d, kernels.Float64), someWeights(len(got.Weights))
 			loss := func(i int, by float64) float64 {
 				moved := slices.Clone(w)
 				moved[i] += by
