@@ -43,7 +43,8 @@ func folderError(dir string, err error) error {
 		return nil
 	case errors.Is(err, syscall.ENOTDIR):
 		return badinput.At(dir, "it is not a folder")
-	case errors.Is(err, store.ErrNoSweep) || errors.Is(err, store.ErrNewerFormat) || errors.Is(err, store.ErrTwoSweeps):
+	case errors.Is(err, store.ErrNoSweep) || errors.Is(err, store.ErrNewerFormat) || errors.Is(err, store.ErrTwoSweeps),
+		errors.Is(err, store.ErrForeignFile):
 		return badinput.At(dir, "%w", err)
 	case conflict != nil:
 		return badinput.At(dir, "it holds a different sweep: %w. Use a new folder, or keep the old values and add the new ones to their axes", err)

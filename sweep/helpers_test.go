@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/cpu"
 	"github.com/myriad/myriad/sweep"
 	"github.com/myriad/myriad/sweep/spec"
 )
@@ -133,3 +134,5 @@ func failingAfter(t testing.TB, runs int, failure error) sweep.Options {
 		}
 	})
 }
+
+func (s spy) Instructions() string { return s.Backend.(*cpu.Backend).Instructions() }

@@ -104,8 +104,8 @@ func TestResultsParseAndStayText(t *testing.T) {
 	rows, err := csv.NewReader(strings.NewReader(asCSV.String())).ReadAll()
 	must(t, err)
 	const header = "id method problem seed max_epochs hidden device status epochs gradients weights " +
-		"train_loss validation_loss test_loss train_error validation_error test_error"
-	second := []string{"r6e789e6aa1b965f4", "'=best test", "a,\"b\"\n", "1", "1000000", "", "", "finished", "0", "0", "0", "", "0.5", "0", "", "5", "0"}
+		"train_loss validation_loss test_loss train_error validation_error test_error instructions"
+	second := []string{"r6e789e6aa1b965f4", "'=best test", "a,\"b\"\n", "1", "1000000", "", "", "finished", "0", "0", "0", "", "0.5", "0", "", "5", "0", ""}
 	if len(rows) != 7 || !slices.Equal(rows[0], strings.Fields(header)) || !slices.Equal(rows[2], second) {
 		t.Errorf("got %q", rows)
 	}

@@ -46,7 +46,7 @@ func (f *Folder) WriteJSON(w io.Writer) error {
 
 var outcomeFields = []string{
 	"device", "status", "epochs", "gradients", "weights",
-	"train_loss", "validation_loss", "test_loss", "train_error", "validation_error", "test_error",
+	"train_loss", "validation_loss", "test_loss", "train_error", "validation_error", "test_error", "instructions",
 }
 
 // Fields names the fields of the results, in order.
@@ -118,6 +118,11 @@ func (f *Folder) appendRecord(b []byte, r *store.Record, s *syntax, prefixes [][
 		float64(r.Epochs), r.Gradients, float64(r.Weights), r.Loss[0], r.Loss[1], r.Loss[2], r.Error[0], r.Error[1], r.Error[2],
 	} {
 		number(value)
+	}
+	if r.Instructions == "" {
+		number(math.NaN())
+	} else {
+		text(r.Instructions)
 	}
 	return b
 }

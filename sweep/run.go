@@ -53,6 +53,8 @@ type job struct {
 	*plan.Sweep
 	device device
 	held   *Folder
+	// tried lists the hardware that has had its turn at the missing runs.
+	tried []store.Hardware
 }
 
 func prepare(ctx context.Context, s *spec.Spec, dir string, options *Options) (*job, error) {
@@ -108,12 +110,15 @@ func Run(ctx context.Context, s *spec.Spec, dir string, options Options) (*Folde
 		err = folderError(dir, store.AddPlan(dir, job.Plan))
 	} else {
 		folder, job.held = nil, nil // a million outcomes need not wait in memory
-		if err = job.start(ctx, schedule, dir, &options); err == nil {
-			folder, err = openAs(dir, job.Plan)
+		if folder, err = job.start(ctx, schedule, dir, &options); err == nil {
+			folder, err = job.completeDetails(ctx, folder, &options)
 		}
 	}
 	if err != nil {
 		return nil, err
+	}
+	if line := mixedRounding(folder); line != "" {
+		options.note("warning: %s", line)
 	}
 	if folder.Complete() {
 		store.DropCheckpoints(dir)
@@ -121,29 +126,36 @@ func Run(ctx context.Context, s *spec.Spec, dir string, options Options) (*Folde
 	return folder, nil
 }
 
-// start opens the device before it writes, so that a missing GPU leaves no folder behind.
-func (j *job) start(ctx context.Context, schedule *plan.Schedule, dir string, options *Options) error {
-	earlier := store.Device(dir)
-	backend, release, err := j.device.openFor(j.Sweep, earlier, options)
+// start opens the device before it writes, so that a missing GPU leaves no folder behind. It returns the folder after training.
+func (j *job) start(ctx context.Context, schedule *plan.Schedule, dir string, options *Options) (*Folder, error) {
+	backend, release, err := j.device.openFor(j.Sweep, store.Device(dir), options)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer release()
-	if earlier != "" && earlier != backend.Name() {
-		options.note("warning: %s was begun on %s; runs on %s agree with those only to within rounding", dir, earlier, backend.Name())
-	}
 	if err := store.AddPlan(dir, j.Plan); err != nil {
-		return folderError(dir, err)
+		return nil, folderError(dir, err)
 	}
 	if err := store.KeepDevice(dir, backend.Name()); err != nil {
-		return err
+		return nil, err
 	}
 	if backend.Name() == "cuda" {
 		if err := keepMappings(j.Sweep, dir, options); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return train(ctx, schedule, dir, backend, options)
+	return j.trainOn(ctx, backend, schedule, dir, options)
+}
+
+// trainOn trains the runs of a schedule that suit a backend, and reads the folder again.
+func (j *job) trainOn(ctx context.Context, backend kernels.Backend, schedule *plan.Schedule, dir string, options *Options) (*Folder, error) {
+	j.tried = append(j.tried, hardwareOf(backend))
+	if schedule = schedule.For(hardwareOf(backend)); schedule.Runs > 0 {
+		if err := train(ctx, schedule, dir, backend, options); err != nil {
+			return nil, err
+		}
+	}
+	return openAs(dir, j.Plan)
 }
 
 func train(ctx context.Context, schedule *plan.Schedule, dir string, backend kernels.Backend, options *Options) error {
@@ -151,7 +163,7 @@ func train(ctx context.Context, schedule *plan.Schedule, dir string, backend ker
 	if err != nil {
 		return err
 	}
-	recorder := &plan.Recorder{Writer: writer, Device: backend.Name(), CheckpointEvery: cmp.Or(options.CheckpointEvery, DefaultCheckpointEvery)}
+	recorder := &plan.Recorder{Writer: writer, Hardware: hardwareOf(backend), CheckpointEvery: cmp.Or(options.CheckpointEvery, DefaultCheckpointEvery)}
 	cohorts := schedule.Cohorts(recorder)
 	stop := watch(options.Progress, recorder.Done, schedule.Runs)
 	err = backend.Train(ctx, cohorts...)

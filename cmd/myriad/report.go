@@ -2,13 +2,11 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"context"
-	"os"
 
 	"github.com/spf13/pflag"
 
-	"github.com/myriad/myriad/dataset/badinput"
+	"github.com/myriad/myriad/internal/output"
 	"github.com/myriad/myriad/sweep/report"
 )
 
@@ -28,17 +26,11 @@ var reportCommand = command{
 			if err != nil {
 				return err
 			}
-			// The page is whole before it replaces an older one.
 			var page bytes.Buffer
 			if err := report.Write(ctx, &page, folder, report.Options{Options: *options, Problem: *problem}); err != nil {
 				return err
 			}
-			file, err := os.Create(*out)
-			if err != nil {
-				return badinput.File(*out, err)
-			}
-			_, err = page.WriteTo(file)
-			if err = cmp.Or(err, file.Close()); err != nil {
+			if err := output.Report.Write(*out, page.Bytes()); err != nil {
 				return err
 			}
 			note("wrote " + *out)

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 )
 
@@ -14,13 +15,15 @@ const (
 	checkpointSuffix = ".bin"
 )
 
+var checkpointPattern = regexp.MustCompile(`^checkpoint-r[0-9a-f]{16}\.bin$`)
+
 // ErrDamagedCheckpoint says that a checkpoint fails its checksum, so that its run must start over.
 var ErrDamagedCheckpoint = errors.New("the checkpoint is damaged")
 
 func checkpointName(id ID) string { return checkpointPrefix + id.String() + checkpointSuffix }
 
 func listCheckpoints(dir string) (map[ID]bool, error) {
-	names, err := listFiles(dir, checkpointPrefix, checkpointSuffix)
+	names, err := listFiles(dir, checkpointPattern)
 	ids := map[ID]bool{}
 	for _, name := range names {
 		if id, ok := ParseID(strings.TrimSuffix(strings.TrimPrefix(name, checkpointPrefix), checkpointSuffix)); ok {

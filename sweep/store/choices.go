@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 )
 
 // A folder keeps the choices that decide how its runs round, so that later invocations give the same bits.
@@ -13,25 +14,30 @@ import (
 
 const deviceFile = "device"
 
+// devicePattern tells that file from one of the user's with the same name.
+var devicePattern = regexp.MustCompile(`^\S+\n$`)
+
 // Device returns the device that [KeepDevice] recorded, or "".
 func Device(dir string) string {
 	text, _ := os.ReadFile(filepath.Join(dir, deviceFile))
-	return string(bytes.TrimSpace(text))
+	return string(bytes.TrimSpace(devicePattern.Find(text)))
 }
 
 // KeepDevice records the device of a folder's first invocation.
 func KeepDevice(dir, device string) error {
-	if Device(dir) != "" {
+	if info, err := os.Stat(filepath.Join(dir, deviceFile)); err == nil && info.Size() > 0 {
 		return nil
 	}
 	return WriteFile(dir, deviceFile, []byte(device+"\n"))
 }
 
+var sizesPattern = regexp.MustCompile(`^sizes-[0-9a-f]{16}\.json$`)
+
 func sizesName(content []byte) string { return "sizes-" + ContentName(content) + ".json" }
 
 // KeepSizes records the number of runs of each named cohort, unless the folder has one for it, and returns those that stand.
 func KeepSizes(dir string, sizes map[string]int) (map[string]int, error) {
-	names, err := listFiles(dir, "sizes-", ".json")
+	names, err := listFiles(dir, sizesPattern)
 	if err != nil {
 		return nil, err
 	}

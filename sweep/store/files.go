@@ -12,11 +12,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
+	"regexp"
 )
 
 // Format is the version of the folders that this release writes, and the newest that it reads.
-const Format = 1
+const Format = 2
 
 const (
 	formatFile = "format"
@@ -27,15 +27,16 @@ const (
 var (
 	ErrNoSweep     = errors.New("no sweep has been written here")
 	ErrNewerFormat = errors.New("it was written by a newer myriad")
+	ErrForeignFile = errors.New(`it holds a file called "format" that is not myriad's, and myriad needs that name`)
 	ErrTwoSweeps   = errors.New("it holds the files of two different sweeps")
 )
 
-// listFiles returns the names in dir that have a prefix and a suffix, in order.
-func listFiles(dir, prefix, suffix string) ([]string, error) {
+// listFiles returns the names of the files in dir that match a pattern, in order. All others are the user's.
+func listFiles(dir string, pattern *regexp.Regexp) ([]string, error) {
 	entries, err := os.ReadDir(dir)
 	var names []string
 	for _, entry := range entries {
-		if name := entry.Name(); strings.HasPrefix(name, prefix) && strings.HasSuffix(name, suffix) {
+		if name := entry.Name(); !entry.IsDir() && pattern.MatchString(name) {
 			names = append(names, name)
 		}
 	}
@@ -70,21 +71,33 @@ func replace(dir, name string, write func(io.Writer) error) error {
 	return err
 }
 
-func checkFormat(dir string) error {
+// readFormat returns the format of a folder that this release can read.
+func readFormat(dir string) (version int, err error) {
 	text, err := os.ReadFile(filepath.Join(dir, formatFile))
 	if errors.Is(err, fs.ErrNotExist) || err == nil && len(text) == 0 {
-		return ErrNoSweep
+		return 0, ErrNoSweep
 	} else if err != nil {
-		return err
+		return 0, err
 	}
-	var version int
 	if _, err := fmt.Sscanf(string(text), formatText, &version); err != nil || version < 1 {
-		return fmt.Errorf("the file %q is damaged or is not myriad's", formatFile)
+		if plans, _ := listPlans(dir); len(plans) == 0 {
+			return 0, ErrForeignFile
+		}
+		return 0, fmt.Errorf("the file %q is damaged; delete it and run the sweep again, which keeps the finished runs", formatFile)
 	}
 	if version > Format {
-		return fmt.Errorf("%w, in format %d; this one reads up to format %d", ErrNewerFormat, version, Format)
+		return 0, fmt.Errorf("%w, in format %d; this one reads up to format %d", ErrNewerFormat, version, Format)
 	}
-	return nil
+	return version, nil
+}
+
+// raiseFormat marks a folder as one that earlier releases must not read. Its files stay as they are.
+func raiseFormat(dir string) error {
+	version, err := readFormat(dir)
+	if version == Format || err != nil && !errors.Is(err, ErrNoSweep) {
+		return err
+	}
+	return WriteFile(dir, formatFile, fmt.Appendf(nil, formatText, Format))
 }
 
 // ContentName is the part of a file's name that its content decides.

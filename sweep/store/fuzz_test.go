@@ -38,7 +38,8 @@ func FuzzRecord(f *testing.F) {
 	recode := func(payload []byte) []byte {
 		d := decoder{rest: payload}
 		key, seed, run, device := d.summary()
-		kept := d.details(run.kept)
+		kept := &Details{}
+		d.details(run.kept, kept)
 		if d.failed {
 			return nil
 		}

@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -45,9 +46,11 @@ func planSuffix(write func(io.Writer) error) (string, error) {
 	return fmt.Sprintf("-%.8x.json", hash.Sum(nil)), err
 }
 
+var planPattern = regexp.MustCompile(`^plan-\d{6,}-[0-9a-f]{16}\.json$`)
+
 // listPlans leaves out the files that a power cut has emptied.
 func listPlans(dir string) ([]string, error) {
-	names, err := listFiles(dir, "plan-", ".json")
+	names, err := listFiles(dir, planPattern)
 	return slices.DeleteFunc(names, func(name string) bool {
 		info, err := os.Stat(filepath.Join(dir, name))
 		return err == nil && info.Size() == 0
@@ -57,7 +60,7 @@ func listPlans(dir string) ([]string, error) {
 // readPlans merges the plans of a folder, from the largest down so that the order of their arrival is no matter.
 // If known is not nil, its file is checked but not parsed.
 func readPlans(dir string, known *Plan) (*Plan, error) {
-	if err := checkFormat(dir); err != nil {
+	if _, err := readFormat(dir); err != nil {
 		return nil, err
 	}
 	names, err := listPlans(dir)
@@ -144,10 +147,7 @@ func AddPlan(dir string, plan *Plan) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
-	if err = checkFormat(dir); errors.Is(err, ErrNoSweep) {
-		err = WriteFile(dir, formatFile, fmt.Appendf(nil, formatText, Format))
-	}
-	if err != nil {
+	if err := raiseFormat(dir); err != nil {
 		return err
 	}
 	names, err := listPlans(dir)

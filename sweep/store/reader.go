@@ -6,7 +6,6 @@ import (
 	"iter"
 	"math"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/myriad/myriad/kernels"
@@ -27,20 +26,9 @@ type Snapshot struct {
 	ofProblem [][]int
 	slots     []slot
 	logs      []string
-	devices   []string
-}
-
-// A slot is a run's outcome and place, packed and free of pointers. Its status is Running while the run is missing.
-type slot struct {
-	loss, error          [3]float64
-	gradients            float64
-	offset               int64
-	rows                 [3]uint32
-	epochs, weights, log uint32
-	length               uint32 // of the payload
-	device               uint16
-	status               kernels.Status
-	kept                 Kept
+	hardware  []Hardware
+	// supplements holds, by slot, the further records that have parts of a run.
+	supplements map[int][]location
 }
 
 // Damage is a stretch of a log that fails its checksums.
@@ -53,11 +41,10 @@ func (d Damage) String() string {
 	return fmt.Sprintf("%s is damaged from byte %d to byte %d", d.File, d.Start, d.End)
 }
 
-// Read reads a folder, which may be in use. Where a run was recorded twice, the first record stands,
-// unless a later one keeps more details.
+// Read reads a folder, which may be in use. A run that was recorded more than once has the details of all its records.
 func Read(dir string) (*Snapshot, error) {
 	// A plan is written before its logs, so listing the logs first finds no log without its plan.
-	logs, listing := listFiles(dir, "runs-", ".log")
+	logs, listing := listLogs(dir)
 	plan, err := readPlans(dir, nil)
 	if err != nil {
 		return nil, err
@@ -71,7 +58,7 @@ func Read(dir string) (*Snapshot, error) {
 // ReadAs is [Read] for a folder that is about to take a plan: it returns what Read will after [AddPlan],
 // or the error that AddPlan will give. The folder need not exist.
 func ReadAs(dir string, plan *Plan) (*Snapshot, error) {
-	logs, err := listFiles(dir, "runs-", ".log")
+	logs, err := listLogs(dir)
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return nil, err
 	}
@@ -87,7 +74,7 @@ func ReadAs(dir string, plan *Plan) (*Snapshot, error) {
 
 func readLogs(dir string, plan *Plan, logs []string) (*Snapshot, error) {
 	s := &Snapshot{Plan: plan, Dir: dir, logs: logs, positions: plan.positions(), first: make([]int, len(plan.Configurations)+1)}
-	s.ofProblem = make([][]int, len(plan.Problems))
+	s.ofProblem, s.supplements = make([][]int, len(plan.Problems)), map[int][]location{}
 	for c, configuration := range plan.Configurations {
 		problem := plan.Family(c).Problem
 		s.first[c+1], s.ofProblem[problem] = s.first[c]+configuration.Seeds, append(s.ofProblem[problem], c)
@@ -105,12 +92,14 @@ func readLogs(dir string, plan *Plan, logs []string) (*Snapshot, error) {
 }
 
 func (s *Snapshot) readLog(log int, devices map[string]uint16) error {
-	path := filepath.Join(s.Dir, s.logs[log])
-	file, err := os.Open(path)
+	file, err := openLog(s.Dir, s.logs[log])
 	if err != nil {
 		return err
 	}
 	defer file.Close() //nolint:errcheck // only read
+	if !ownLogName.MatchString(s.logs[log]) && !beginsWithFrame(file) {
+		return nil
+	}
 	info, err := file.Stat()
 	if err != nil {
 		return err
@@ -125,32 +114,28 @@ func (s *Snapshot) readLog(log int, devices map[string]uint16) error {
 		if !known {
 			number = uint16(len(devices))
 			devices[string(device)] = number
-			s.devices = append(s.devices, string(device))
+			s.hardware = append(s.hardware, parseHardware(device))
 		}
 		run.device, run.log, run.offset, run.length = number, uint32(log), frame.start, uint32(len(payload))
 		s.add(key, seed, &run)
 		return true
 	})
 	for _, span := range damaged {
-		s.Damage = append(s.Damage, Damage{path, span.start, span.end})
+		s.Damage = append(s.Damage, Damage{file.Name(), span.start, span.end})
 	}
 	return err
 }
 
-func (s *Snapshot) add(key Key, seed uint32, run *slot) {
-	c, planned := s.positions[key]
-	if !planned || seed >= uint32(s.Configurations[c].Seeds) {
-		s.Unplanned++
-		return
-	}
-	held := &s.slots[s.first[c]+int(seed)]
-	if held.status == kernels.Running {
-		s.finished++
-		*held = *run
-	} else if !held.kept.Has(run.kept) {
-		*held = *run
-	}
+// beginsWithFrame tells a log that was renamed from a file of the user's.
+func beginsWithFrame(file *os.File) bool {
+	var header [headerBytes]byte
+	_, err := file.ReadAt(header[:], 0)
+	_, _, intact := parseHeader(header[:])
+	return err == nil && intact
 }
+
+// Hardware lists what the folder's records were made on.
+func (s *Snapshot) Hardware() []Hardware { return slices.Clone(s.hardware) }
 
 // Planned is the number of runs in the whole sweep.
 func (s *Snapshot) Planned() int { return s.first[len(s.first)-1] }
@@ -185,14 +170,7 @@ func (s *Snapshot) Record(c, seed int) (Record, bool) {
 		return Record{}, false
 	}
 	run := &s.slots[s.first[c]+seed]
-	return Record{
-		ID: s.Configurations[c].Key.Run(seed), Configuration: c, Seed: seed, Kept: run.kept,
-		Outcome: Outcome{
-			Device: s.devices[run.device], Status: run.status,
-			Epochs: int(run.epochs), Gradients: run.gradients, Weights: int(run.weights),
-			Rows: [3]int{int(run.rows[0]), int(run.rows[1]), int(run.rows[2])}, Loss: run.loss, Error: run.error,
-		},
-	}, true
+	return Record{ID: s.Configurations[c].Key.Run(seed), Configuration: c, Seed: seed, Kept: run.kept, Outcome: s.outcome(run)}, true
 }
 
 // Replicates yields the finished runs of configuration c, by seed.
@@ -237,23 +215,30 @@ func (s *Snapshot) Details(record Record) (*Details, error) {
 	if !finished || kept == 0 {
 		return &Details{}, nil
 	}
-	run := &s.slots[s.first[record.Configuration]+record.Seed]
-	path := filepath.Join(s.Dir, s.logs[run.log])
-	file, err := os.Open(path)
+	i, details := s.first[record.Configuration]+record.Seed, &Details{}
+	for _, at := range append([]location{s.slots[i].location}, s.supplements[i]...) {
+		if err := s.readDetails(at, details); err != nil {
+			return nil, err
+		}
+	}
+	return details, nil
+}
+
+func (s *Snapshot) readDetails(at location, details *Details) error {
+	file, err := openLog(s.Dir, s.logs[at.log])
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer file.Close() //nolint:errcheck // only read
-	frame := make([]byte, headerBytes+int(run.length))
-	if _, err := file.ReadAt(frame, run.offset); ignoreEnd(err) != nil {
-		return nil, err
+	frame := make([]byte, headerBytes+int(at.length))
+	if _, err := file.ReadAt(frame, at.offset); ignoreEnd(err) != nil {
+		return err
 	}
 	payload, intact := unseal(frame)
 	d := decoder{rest: payload}
-	d.summary()
-	details := d.details(kept)
-	if !intact || d.failed {
-		return nil, errors.New(Damage{path, run.offset, run.offset + int64(len(frame))}.String())
+	_, _, run, _ := d.summary()
+	if d.details(run.kept, details); !intact || d.failed {
+		return errors.New(Damage{file.Name(), at.offset, at.offset + int64(len(frame))}.String())
 	}
-	return details, nil
+	return nil
 }

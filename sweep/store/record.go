@@ -3,6 +3,7 @@ package store
 import (
 	"encoding/binary"
 	"math"
+	"strings"
 
 	"github.com/myriad/myriad/kernels"
 )
@@ -10,8 +11,10 @@ import (
 // An Outcome is the summary that every run leaves.
 type Outcome struct {
 	Device string
-	Status kernels.Status
-	Epochs int
+	// Instructions is the CPU's instruction set, such as "avx2". It is empty for other devices, and in records of format 1.
+	Instructions string
+	Status       kernels.Status
+	Epochs       int
 	// Gradients is the method's nominal number of full gradients.
 	Gradients float64
 	// Weights counts the weights and biases left after pruning.
@@ -20,6 +23,27 @@ type Outcome struct {
 	// A value that does not exist is NaN.
 	Rows        [3]int
 	Loss, Error [3]float64
+}
+
+// Hardware is what a run was trained on, which decides how it is rounded.
+type Hardware struct{ Device, Instructions string }
+
+func (h Hardware) String() string { return strings.TrimSpace(h.Device + " " + h.Instructions) }
+
+// append writes a length byte, the device and, after a zero byte, any instruction set.
+func (h Hardware) append(b []byte) []byte {
+	start := len(b)
+	if b = append(append(b, 0), h.Device...); h.Instructions != "" {
+		b = append(append(b, 0), h.Instructions...)
+	}
+	length := min(len(b)-start-1, math.MaxUint8)
+	b[start] = byte(length)
+	return b[:start+1+length]
+}
+
+func parseHardware(text []byte) Hardware {
+	device, instructions, _ := strings.Cut(string(text), "\x00")
+	return Hardware{device, instructions}
 }
 
 // A Record is a run in a folder.
@@ -77,8 +101,8 @@ func (d *Details) kept() (kept Kept) {
 
 // Sizes in a log, in bytes.
 const (
-	// RecordBytes is a record without details, from a device with a four-letter name.
-	RecordBytes = headerBytes + 95
+	// RecordBytes is a record without details, from a CPU with AVX-512.
+	RecordBytes = headerBytes + 101
 	// PointBytes is one [Point], and ColumnBytes the scaling of one column.
 	PointBytes  = 4 * 4
 	ColumnBytes = 3 * 8
@@ -98,8 +122,7 @@ func appendRecord(b []byte, key Key, seed int, o *Outcome, d *Details) []byte {
 		b = order.AppendUint32(b, uint32(o.Rows[part]))
 		b = appendDoubles(b, o.Loss[part], o.Error[part])
 	}
-	device := o.Device[:min(len(o.Device), math.MaxUint8)]
-	b = append(append(b, byte(len(device))), device...)
+	b = Hardware{o.Device, o.Instructions}.append(b)
 
 	if d.Weights != nil {
 		b = appendWeights(b, d.Weights)
@@ -199,9 +222,8 @@ func (d *decoder) summary() (key Key, seed uint32, s slot, device []byte) {
 	return key, seed, s, device
 }
 
-// details reads what follows the summary.
-func (d *decoder) details(kept Kept) *Details {
-	details := &Details{}
+// details reads the parts that follow the summary.
+func (d *decoder) details(kept Kept, details *Details) {
 	if kept.Has(KeptWeights) {
 		count, next, bits := d.uint32(), d.single, 32
 		if d.byte() == 8 {
@@ -230,5 +252,4 @@ func (d *decoder) details(kept Kept) *Details {
 			details.Inputs[i] = d.rest[i/8]>>(i%8)&1 == 1
 		}
 	}
-	return details
 }

@@ -40,7 +40,7 @@ func ratePlan(seeds int, rates ...float64) *Plan {
 func outcome(seed int) *Outcome {
 	x := float64(seed)
 	return &Outcome{
-		Device: "cpu", Status: kernels.Stopped, Epochs: 10 + seed, Gradients: 20.5 + x, Weights: 7,
+		Device: "cpu", Instructions: "avx2", Status: kernels.Stopped, Epochs: 10 + seed, Gradients: 20.5 + x, Weights: 7,
 		Rows: [3]int{8, 4, 0}, Loss: [3]float64{x / 3, x / 7, math.NaN()}, Error: [3]float64{x / 9, x / 11, math.NaN()},
 	}
 }
@@ -126,7 +126,7 @@ func TestIDsAreSplitMix64(t *testing.T) {
 }
 
 func TestRecordBytes(t *testing.T) {
-	if size := len(appendRecord(openFrame(nil), 0, 0, &Outcome{Device: "cuda"}, &Details{})); size != RecordBytes {
+	if size := len(appendRecord(openFrame(nil), 0, 0, &Outcome{Device: "cpu", Instructions: "avx512"}, &Details{})); size != RecordBytes {
 		t.Error(size)
 	}
 }
@@ -200,8 +200,8 @@ func TestAFailedWriteIsReturnedAndSticks(t *testing.T) {
 	dir, _, _, _ := oneLog(t)
 	writer, err := NewWriter(dir)
 	must(t, err)
-	if writer.file, err = os.OpenFile("/dev/full", os.O_WRONLY, 0); err != nil {
-		must(t, writer.Close())
+	writer.log = &growingLog{}
+	if writer.log.hidden, err = os.OpenFile("/dev/full", os.O_WRONLY, 0); err != nil {
 		t.Skip("needs /dev/full")
 	}
 	err = writer.Append(1, 0, outcome(0), &Details{Weights: make([]float64, flushBytes)})
@@ -232,8 +232,8 @@ func TestFoldersThatCannotBeRead(t *testing.T) {
 	other := t.TempDir()
 	must(t, AddPlan(other, ratePlan(1, 7)))
 	for want, change := range map[string]func(dir, plan string) error{
-		"newer myriad, in format 2": func(dir, _ string) error { return WriteFile(dir, formatFile, []byte("myriad store 2\n")) },
-		"is not myriad's":           func(dir, _ string) error { return WriteFile(dir, formatFile, []byte("?")) },
+		"newer myriad, in format 3": func(dir, _ string) error { return WriteFile(dir, formatFile, []byte("myriad store 3\n")) },
+		`"format" is damaged`:       func(dir, _ string) error { return WriteFile(dir, formatFile, []byte("?")) },
 		"no sweep":                  func(dir, _ string) error { return os.RemoveAll(dir) },
 		"checksum":                  func(dir, plan string) error { return WriteFile(dir, plan, []byte("{}")) },
 		"two different sweeps": func(dir, _ string) error {
@@ -241,7 +241,7 @@ func TestFoldersThatCannotBeRead(t *testing.T) {
 		},
 	} {
 		dir, _, _, _ := oneLog(t)
-		plans, _ := listFiles(dir, "plan-", "")
+		plans, _ := listPlans(dir)
 		must(t, change(dir, plans[0]))
 		if _, err := Read(dir); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

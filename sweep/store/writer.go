@@ -1,10 +1,8 @@
 package store
 
 import (
-	"crypto/rand"
-	"fmt"
+	"cmp"
 	"os"
-	"path/filepath"
 	"sync"
 	"time"
 )
@@ -17,6 +15,9 @@ const (
 	flushBytes = 256 << 10
 )
 
+// A log that has reached fullLogBytes is closed at the next sync, which bounds the room that its second copy takes.
+const fullLogBytes = 64 << 20
+
 // A Writer appends records to a log of its own, which it creates with the first record. No log is ever opened for
 // writing twice, so a record torn by a crash stays the last of its log. A Writer is safe for concurrent use.
 type Writer struct {
@@ -25,7 +26,7 @@ type Writer struct {
 	closed  chan struct{}
 
 	mutex   sync.Mutex
-	file    *os.File
+	log     *growingLog
 	pending []byte
 	err     error // the first failure; nothing is written after it
 	// checkpointed holds the runs with a checkpoint file, and superseded those of them that have since finished.
@@ -69,14 +70,12 @@ func (w *Writer) flush() {
 	if w.err != nil || len(w.pending) == 0 {
 		return
 	}
-	if w.file == nil {
-		// Names sort by time, so that the first record of a run stays the first.
-		name := fmt.Sprintf("runs-%s-%.8s.log", time.Now().UTC().Format("20060102T150405.000"), rand.Text())
-		if w.file, w.err = os.OpenFile(filepath.Join(w.dir, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); w.err != nil {
+	if w.log == nil {
+		if w.log, w.err = createLog(w.dir); w.err != nil {
 			return
 		}
 	}
-	_, w.err = w.file.Write(w.pending)
+	w.err = w.log.append(w.pending)
 	w.pending = w.pending[:0]
 }
 
@@ -103,13 +102,19 @@ func (w *Writer) flushRegularly() {
 func (w *Writer) sync() {
 	w.mutex.Lock()
 	w.flush()
-	file, superseded, err := w.file, w.superseded, w.err
-	w.superseded = nil
+	log, superseded, err := w.log, w.superseded, w.err
+	full := err == nil && log != nil && log.size >= fullLogBytes
+	if w.superseded = nil; full {
+		w.log = nil
+	}
 	w.mutex.Unlock()
-	if file == nil || err != nil {
+	if log == nil || err != nil {
 		return
 	}
-	if err := file.Sync(); err != nil {
+	if err = log.hidden.Sync(); full {
+		err = cmp.Or(err, log.close())
+	}
+	if err != nil {
 		w.mutex.Lock()
 		defer w.mutex.Unlock()
 		if w.err == nil {
@@ -137,10 +142,8 @@ func (w *Writer) Close() error {
 	defer w.mutex.Unlock()
 	w.flush()
 	err := w.err
-	if w.file != nil {
-		if closing := w.file.Close(); err == nil {
-			err = closing
-		}
+	if w.log != nil {
+		err = cmp.Or(err, w.log.close())
 	}
 	w.err = os.ErrClosed
 	return err

@@ -13,7 +13,7 @@ import (
 // A Recorder takes what a backend returns to a folder.
 type Recorder struct {
 	Writer          *store.Writer
-	Device          string
+	Hardware        store.Hardware
 	CheckpointEvery time.Duration
 
 	checkpointed map[store.ID]bool
@@ -35,7 +35,7 @@ func (s *Schedule) Cohorts(recorder *Recorder) []*kernels.Cohort {
 		if len(runs) == 0 {
 			continue
 		}
-		f := &feed{Sweep: s.sweep, Recorder: recorder, runs: runs, rows: s.sweep.Cohorts[i].Counts, crowded: crowded}
+		f := &feed{Sweep: s.sweep, Recorder: recorder, runs: runs, recorded: s.recorded, rows: s.sweep.Cohorts[i].Counts, crowded: crowded}
 		f.scalings = make([]*[]kernels.Affine, len(runs))
 		cohorts = append(cohorts, &kernels.Cohort{
 			Recipe: s.sweep.Cohorts[i].Recipe, Runs: len(runs), Planned: s.sweep.Cohorts[i].Planned,
@@ -49,8 +49,9 @@ func (s *Schedule) Cohorts(recorder *Recorder) []*kernels.Cohort {
 type feed struct {
 	*Sweep
 	*Recorder
-	runs []run
-	rows [3]int
+	runs     []run
+	recorded map[run]store.Outcome
+	rows     [3]int
 	// scalings holds that of each run in flight whose weights are kept. Its rows need not stay, once a GPU has a copy.
 	scalings []*[]kernels.Affine
 	// crowded is true where the problems cannot all remember their replicates from one cohort to the next.
@@ -66,7 +67,7 @@ func (f *feed) id(i int) store.ID {
 // layout names all that decides what the numbers of a run's checkpoint mean.
 func (f *feed) layout(i int) string {
 	g := f.group(i)
-	return fmt.Sprintf("%.64s %s %t %t", f.Device, g.fingerprint, g.training.Method.Curve, f.keeps(f.runs[i].seed).Has(store.KeptCurve))
+	return fmt.Sprintf("%.64s %s %t %t", f.Hardware, g.fingerprint, g.training.Method.Curve, f.keeps(f.runs[i].seed).Has(store.KeptCurve))
 }
 
 func (f *feed) start(i int) kernels.Run {
@@ -120,10 +121,14 @@ func (f *feed) finish(i int, result *kernels.Result) error {
 	if training.Prunes() {
 		details.Inputs = g.recipe.Model.InputsInUse(result.Weights)
 	}
-	err := f.Writer.Append(f.Plan.Configurations[r.configuration].Key, int(r.seed), &store.Outcome{
-		Device: f.Device, Status: outcome.Status, Epochs: outcome.Epochs, Gradients: float64(outcome.Gradients), Weights: outcome.Weights,
+	record := store.Outcome{
+		Device: f.Hardware.Device, Instructions: f.Hardware.Instructions,
+		Status: outcome.Status, Epochs: outcome.Epochs, Gradients: float64(outcome.Gradients), Weights: outcome.Weights,
 		Rows: f.rows, Loss: outcome.Loss, Error: outcome.Error,
-	}, &details)
+	}
 	f.done.Add(1)
-	return err
+	if earlier, found := f.recorded[r]; found && !earlier.Equal(record) {
+		return nil // these details are of another rounding than the record's, which never changes
+	}
+	return f.Writer.Append(f.Plan.Configurations[r.configuration].Key, int(r.seed), &record, &details)
 }

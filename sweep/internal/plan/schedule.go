@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/myriad/myriad/sweep/store"
 )
 
@@ -12,6 +14,8 @@ type Schedule struct {
 	sweep *Sweep
 	// missing has a list for each cohort, in which the runs of one replicate are adjacent.
 	missing [][]run
+	// recorded has the outcomes of the runs that are trained again only for details that their records lack.
+	recorded map[run]store.Outcome
 }
 
 type run struct{ configuration, seed int32 }
@@ -37,8 +41,17 @@ func (s *Sweep) keeps(seed int32) (kept store.Kept) {
 	return kept
 }
 
-// eachRun visits every run, and says whether the folder has it with all the details that the spec keeps.
-func (s *Sweep) eachRun(held *store.Snapshot, visit func(r run, cohort *Cohort, finished bool)) {
+// A state is what a folder has of a run.
+type state int
+
+const (
+	absent     state = iota
+	incomplete       // it has a record, which lacks details that the spec keeps
+	complete
+)
+
+// eachRun visits every run, with the index in held of its configuration.
+func (s *Sweep) eachRun(held *store.Snapshot, visit func(r run, cohort *Cohort, position int, state state)) {
 	for _, g := range s.groups {
 		positions := make([]int, len(g.members))
 		for i, member := range g.members {
@@ -46,8 +59,13 @@ func (s *Sweep) eachRun(held *store.Snapshot, visit func(r run, cohort *Cohort, 
 		}
 		for seed, cohort := range s.cohortOfEachSeed(g, func(counts [3]int) *Cohort { return g.cohorts[counts] }) {
 			for i, member := range g.members {
-				kept, finished := held.Kept(positions[i], seed)
-				visit(run{member.configuration, int32(seed)}, cohort, finished && kept.Has(s.keeps(int32(seed))))
+				state := absent
+				if kept, finished := held.Kept(positions[i], seed); finished && kept.Has(s.keeps(int32(seed))) {
+					state = complete
+				} else if finished {
+					state = incomplete
+				}
+				visit(run{member.configuration, int32(seed)}, cohort, positions[i], state)
 			}
 		}
 	}
@@ -55,32 +73,52 @@ func (s *Sweep) eachRun(held *store.Snapshot, visit func(r run, cohort *Cohort, 
 
 // Schedule finds the missing runs of a shard. The snapshot comes from [store.ReadAs] with the sweep's plan.
 func (s *Sweep) Schedule(held *store.Snapshot, shard, shards int) *Schedule {
-	schedule := &Schedule{sweep: s, missing: make([][]run, len(s.Cohorts))}
-	s.eachRun(held, func(r run, cohort *Cohort, finished bool) {
+	schedule := &Schedule{sweep: s, missing: make([][]run, len(s.Cohorts)), recorded: map[run]store.Outcome{}}
+	s.eachRun(held, func(r run, cohort *Cohort, position int, state state) {
 		if s.shardOf(r, shards) != shard {
 			return
 		}
-		if schedule.Assigned++; !finished {
+		if schedule.Assigned++; state != complete {
 			schedule.missing[cohort.index] = append(schedule.missing[cohort.index], r)
 			schedule.Runs++
+		}
+		if state == incomplete {
+			record, _ := held.Record(position, int(r.seed))
+			schedule.recorded[r] = record.Outcome
 		}
 	})
 	return schedule
 }
 
-// UnfinishedShards lists, in order, the shards that have a missing run.
-func (s *Sweep) UnfinishedShards(held *store.Snapshot, shards int) []int {
-	unfinished := make([]bool, shards)
-	s.eachRun(held, func(r run, _ *Cohort, finished bool) {
-		if !finished {
-			unfinished[s.shardOf(r, shards)] = true
-		}
+// For leaves out the runs whose records are known to come from other hardware, since details must match a record's bits.
+func (s *Schedule) For(hardware store.Hardware) *Schedule {
+	if len(s.recorded) == 0 {
+		return s
+	}
+	part := &Schedule{Assigned: s.Assigned, sweep: s.sweep, recorded: s.recorded}
+	for _, runs := range s.missing {
+		runs = slices.DeleteFunc(slices.Clone(runs), func(r run) bool {
+			record, found := s.recorded[r]
+			return found && (record.Device != hardware.Device || record.Instructions != "" && record.Instructions != hardware.Instructions)
+		})
+		part.missing, part.Runs = append(part.missing, runs), part.Runs+len(runs)
+	}
+	return part
+}
+
+// UnfinishedShards lists, in order, the shards that have a missing run. It also counts those that have no runs at all.
+func (s *Sweep) UnfinishedShards(held *store.Snapshot, shards int) (unfinished []int, empty int) {
+	assigned, missing := make([]bool, shards), make([]bool, shards)
+	s.eachRun(held, func(r run, _ *Cohort, _ int, state state) {
+		shard := s.shardOf(r, shards)
+		assigned[shard], missing[shard] = true, missing[shard] || state != complete
 	})
-	var list []int
-	for shard, open := range unfinished {
-		if open {
-			list = append(list, shard)
+	for shard := range shards {
+		if missing[shard] {
+			unfinished = append(unfinished, shard)
+		} else if !assigned[shard] {
+			empty++
 		}
 	}
-	return list
+	return unfinished, empty
 }
