@@ -166,7 +166,7 @@ func TestBadFilesNameThePlaceAndTheCause(t *testing.T) {
 	}{
 		{"", s{}, "table.csv: the file is empty"},
 		{"a,y\n", s{}, "no rows below the header"},
-		{"1,2,3\n4,5,6\n", s{}, "line 1: the first row holds numbers"},
+		{"1,2,3\n4,5,6\n", s{}, `line 1: there is no header to name a column "y"`},
 		{"a,b\n1,2\n", s{}, `there is no column "y"; the columns are "a", "b"`},
 		{"a,b,y\n1,2,u\n\n1,v\n3,4,u\n", s{}, "line 4: the row has 2 fields, but the header on line 1 has 3"},
 		{"a,b,y\n1,2,u\n1,2,3,v\n", s{}, "line 3: the row has 4 fields"},

@@ -19,6 +19,7 @@ type inputColumn struct {
 const (
 	isEmpty      = "is empty"
 	isConstant   = "holds one same word in every row"
+	isBinary     = "holds raw bytes, not text"
 	isIndex      = "is a row index"
 	isCounter    = "counts the rows; list it under numeric to use it"
 	isIdentifier = "looks like an identifier; list it under numeric or categorical to use it"
@@ -104,6 +105,8 @@ func (l *loader) readInput(column *table.Column, c census, only bool) (input inp
 		return input, isIndex, nil
 	case column.Name == "":
 		return input, "", badinput.At(l.frame.Name, `%s has values but no name; name it, or list "%[1]s" under ignore`, columnName(column))
+	case column.Binary && !use.categorical:
+		return input, isBinary, nil
 	case use.numeric:
 		return input, "", l.settleNumbers(column, c)
 	case !use.categorical:

@@ -83,7 +83,11 @@ func (l *loader) read(ctx context.Context, reader *table.Reader) (targets []*tab
 		return nil, nil, err
 	}
 	modes := make([]table.Mode, len(l.uses))
-	for i, use := range l.uses {
+	for i := range l.uses {
+		use := &l.uses[i]
+		if reader.IsCoded(i) && !use.numeric && !use.splits && (!use.target || l.spec.Task != Regression && len(l.spec.Target) == 1) {
+			use.categorical = true
+		}
 		switch {
 		case count(use.target, use.ignored, use.splits) > 1 && use.target, use.categorical && use.numeric:
 			return nil, nil, badinput.At("data", "column %s is given two uses that exclude each other", table.Quote(reader.Header[i]))

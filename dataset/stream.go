@@ -86,6 +86,7 @@ func (s *Schema) Open(source Source) (*Stream, error) {
 			stream.keep = append(stream.keep, column)
 			continue
 		}
+		reader.Require(column)
 		input := streamed{Input: s.Inputs[i], column: column, byKey: map[string]int32{}, byText: map[string]int32{}}
 		for code, category := range input.Categories {
 			input.byKey[s.key(category)] = int32(code)

@@ -62,17 +62,20 @@ func (r *Reader) isComment(cells []Cell) bool {
 	return len(cells) < len(r.Header) && !r.sparse && strings.HasPrefix(cells[0].Text, "# ")
 }
 
-// repeatsHeader finds the seams of files that were joined end to end.
-func (r *Reader) repeatsHeader(cells []Cell) bool {
-	if len(cells) != len(r.Header) || len(cells) == 1 {
-		return false
-	}
-	words := false
-	for i, cell := range cells {
-		if cell.Text != r.Header[i] {
+// isRule is true of the dashes under the header of a Markdown table or of a database's listing.
+func isRule(cells []Cell) bool {
+	for _, cell := range cells {
+		if !cell.blank() && (len(cell.Text) < 3 || strings.Trim(cell.Text, "-=:+") != "") {
 			return false
 		}
-		words = words || cell.Text != "" && !isNumber(cell)
 	}
-	return words
+	return true
+}
+
+// repeatsHeader finds the seams of files that were joined end to end.
+func (r *Reader) repeatsHeader(cells []Cell) bool {
+	return len(cells) > 1 && slices.ContainsFunc(r.headerRows, func(header []Cell) bool {
+		return slices.EqualFunc(cells, header, func(a, b Cell) bool { return a.Text == b.Text && a.Number == b.Number }) &&
+			slices.ContainsFunc(cells, func(cell Cell) bool { return cell.Text != "" && !isNumber(cell) })
+	})
 }

@@ -43,6 +43,8 @@ type Column struct {
 	Words []string
 	// Overflowed is true where there were more than MaxWords words. The rest are kept as the last one.
 	Overflowed bool
+	// Elapsed is true where the file says that the words are durations, and Binary where they stand for raw bytes.
+	Elapsed, Binary bool
 
 	mode   Mode
 	chunks [][]float64
@@ -71,6 +73,7 @@ func (r *Reader) ReadAll(ctx context.Context, modes []Mode) (*Frame, error) {
 		if mode != Skip {
 			frame.Columns[i] = &Column{Name: r.Header[i], Index: i, mode: mode, ids: map[string]int{}, padded: map[float64]string{}}
 			kept = append(kept, frame.Columns[i])
+			r.Require(i)
 		}
 	}
 	for {
@@ -117,6 +120,12 @@ func (c *Column) read(r *Reader, cell Cell) (float64, error) {
 		}
 		if kind != Word || err != nil {
 			return value, err
+		}
+	}
+	c.Elapsed, c.Binary = c.Elapsed || cell.form == elapsedForm, c.Binary || cell.form == binaryForm
+	if c.mode == Mixed && len(c.Words) == MaxWords && !c.Overflowed {
+		if _, ok := ParseClock(cell.Text); ok { // each may yet become a number
+			c.mode = MixedFull
 		}
 	}
 	return c.word(cell.Text), nil

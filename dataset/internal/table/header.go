@@ -24,36 +24,74 @@ func loose(name string) string { return Fold(wordBreaks.Replace(name)) }
 var wordBreaks = strings.NewReplacer("_", " ", "-", " ")
 
 // findHeader takes the header, and all above it, off the queue.
-func (r *Reader) findHeader(wanted []string) error {
-	at := 0
-	if !r.strict {
-		at = headerRow(r.queue, wanted)
-	}
-	header := r.queue[at]
-	r.headerLine, r.queue = header.line, r.queue[at+1:]
-	for _, cell := range header.cells {
-		if !utf8.ValidString(cell.Text) {
-			return badinput.At(r.Place(header.line), "%w", errNotUTF8)
-		}
-		r.Header = append(r.Header, cell.String())
-	}
+func (r *Reader) findHeader(options Options) error {
 	if r.strict {
+		return r.takeHeader(r.queue[0].cells, 0)
+	}
+	wanted := nameSet(options.Wanted)
+	at := headerRow(r.queue, options.Wanted)
+	if matches(r.queue[at].cells, wanted) == 0 && holdsValues(r.queue[at].cells, r.queue[at+1:]) {
+		r.numberColumns(at)
 		return nil
 	}
-	if at > 0 {
-		r.note("took line %d as the header, and passed over what is above it", header.line)
+	names, last := joinHeader(r.queue, at, options)
+	first := at
+	if last == at && !slices.Equal(names, r.queue[at].cells) {
+		first--
 	}
-	if matches(header.cells, nameSet(wanted)) == 0 && isData(header.cells) {
-		return badinput.At(r.Place(header.line), "the first row holds numbers; add a header row that names the columns")
+	switch line := r.queue[first].line; {
+	case first < last:
+		r.note("took lines %d and %d as the header", line, r.queue[last].line)
+	case at > 0:
+		r.note("took line %d as the header, and passed over what is above it", line)
 	}
-	if name, ok := strings.CutPrefix(r.Header[0], "#"); ok && !nameSet(wanted)[loose(r.Header[0])] && strings.HasPrefix(name, " ") {
-		r.Header[0] = strings.TrimSpace(name) // as NumPy writes a header
+	for _, row := range r.queue[first : last+1] {
+		r.headerRows = append(r.headerRows, row.cells)
+	}
+	if err := r.takeHeader(names, last); err != nil {
+		return err
+	}
+	if r.delimiter == ' ' && r.Header[0] == "#" && len(r.queue) > 0 && len(r.queue[0].cells) < len(r.Header) {
+		r.Header = r.Header[1:] // as NumPy writes a header
+	} else if name, ok := strings.CutPrefix(r.Header[0], "# "); ok && !wanted[loose(r.Header[0])] {
+		r.Header[0] = strings.TrimSpace(name)
+		r.headerRows = append(r.headerRows, append([]Cell{{Text: r.Header[0]}}, names[1:]...))
 	}
 	if !r.sparse && hasRowNames(r.queue, len(r.Header)) {
 		r.Header = slices.Insert(r.Header, 0, "")
 	}
 	return nil
 }
+
+// takeHeader names the columns, and drops the queue's rows up to and including the last.
+func (r *Reader) takeHeader(names []Cell, last int) error {
+	r.headerLine, r.queue = r.queue[last].line, r.queue[last+1:]
+	for _, cell := range names {
+		if !utf8.ValidString(cell.Text) {
+			return badinput.At(r.Place(r.headerLine), "%w", errNotUTF8)
+		}
+		r.Header = append(r.Header, cell.String())
+	}
+	return nil
+}
+
+// numberColumns names the columns of a table with no header by their places. Row at is one of its first rows.
+func (r *Reader) numberColumns(at int) {
+	for at > 0 && (r.sparse || len(r.queue[at-1].cells) == len(r.queue[at].cells)) && holdsValues(r.queue[at-1].cells, r.queue[at:]) {
+		at--
+	}
+	r.headless, r.headerLine, r.queue = true, r.queue[at].line, r.queue[at:]
+	width := len(r.queue[0].cells)
+	for _, row := range r.queue[:len(r.queue)*count(r.sparse)] {
+		width = max(width, len(row.cells))
+	}
+	for column := range width {
+		r.Header = append(r.Header, placeName(column))
+	}
+	r.note("found no header, so took line %d as the first row of data", r.headerLine)
+}
+
+func placeName(column int) string { return fmt.Sprintf("column %d", column+1) }
 
 // headerRow is the row, above the first row of numbers, that has most of the wanted names and is about as wide as the table.
 func headerRow(head []row, wanted []string) int {
@@ -147,7 +185,7 @@ func (r *Reader) Index() *Index {
 	index := &Index{r, map[string][]int{}, map[string][]int{}}
 	for i, name := range r.Header {
 		if name == "" {
-			name = fmt.Sprintf("column %d", i+1)
+			name = placeName(i)
 		}
 		index.exact[name] = append(index.exact[name], i)
 		index.loose[loose(name)] = append(index.loose[loose(name)], i)
@@ -163,7 +201,15 @@ func (x *Index) All(name string) ([]int, error) {
 	if found := x.loose[loose(name)]; found != nil {
 		return found, nil
 	}
+	if r := x.reader; r.headless {
+		return nil, badinput.At(r.Place(r.headerLine), `there is no header to name a column %s, since the first row holds values; add a header row, or name columns by place, from "column 1" to %q`,
+			Quote(name), placeName(len(r.Header)-1))
+	}
 	return nil, badinput.At(x.reader.Name, "there is no column %s; the columns are %s", Quote(name), List(x.reader.Header))
+}
+
+func (x *Index) hasAll(names []string) bool {
+	return !slices.ContainsFunc(names, func(name string) bool { return x.loose[loose(name)] == nil })
 }
 
 // Find is the one column of a name.

@@ -32,7 +32,18 @@ type Cell struct {
 	// Number is the value where the format stores numbers as such, which Typed marks. Text may then be empty.
 	Number float64
 	Typed  bool
+	form   form
 }
+
+// A form is what a format says of a cell's text.
+type form uint8
+
+const (
+	plainForm   form = iota
+	elapsedForm      // a duration, although it may look like a time of day
+	binaryForm       // the name of some bytes that are not text
+	unsavedForm      // a formula whose result is not in the file
+)
 
 func (c Cell) blank() bool { return c.Text == "" && !c.Typed }
 
@@ -67,6 +78,7 @@ type source interface {
 // layout is what a format says about its rows.
 type layout struct {
 	strict    bool // the first row is the header, and every other row is data
+	lined     bool // a strict format has lines, and not only rows
 	sparse    bool // blank cells at the end of a row are not stored
 	delimiter rune // of delimited text
 }
@@ -99,7 +111,12 @@ type Reader struct {
 	layout
 	numbers
 	source        source
+	file          io.Closer
+	headless      bool   // the first row is data, and the columns are named by their places
+	coded         []bool // the columns whose numbers the file declares to be categories
+	required      []int
 	headerLine    int
+	headerRows    [][]Cell
 	queue         []row // read ahead, and not yet returned
 	settled       int   // how many rows of the queue are known not to be a footer
 	totalsAreData bool  // a word such as "total" has turned out to be a category
@@ -111,7 +128,7 @@ func newReader(name string, from source, shape layout, options Options) (*Reader
 	r := &Reader{Name: name, source: from, layout: shape}
 	err := r.readHead()
 	if err == nil {
-		err = r.findHeader(options.Wanted)
+		err = r.findHeader(options)
 	}
 	if err != nil {
 		_ = from.Close()
@@ -122,14 +139,30 @@ func newReader(name string, from source, shape layout, options Options) (*Reader
 }
 
 // Close releases the file.
-func (r *Reader) Close() error { return r.source.Close() }
+func (r *Reader) Close() error {
+	err := r.source.Close()
+	if r.file != nil {
+		err = errors.Join(err, r.file.Close())
+	}
+	return err
+}
+
+// IsCoded reports whether the file declares a column to hold categories, of which some are numbers.
+func (r *Reader) IsCoded(column int) bool { return column < len(r.coded) && r.coded[column] }
+
+// Require makes it an error that a column has a formula whose result was not saved.
+func (r *Reader) Require(column int) {
+	if r.sparse {
+		r.required = append(r.required, column)
+	}
+}
 
 // Line is the line of the row that Next last returned.
 func (r *Reader) Line() int { return r.line }
 
 // Place names a line, for a message.
 func (r *Reader) Place(line int) string {
-	if r.strict {
+	if r.strict && !r.lined {
 		return fmt.Sprintf("%s: row %d", r.Name, line)
 	}
 	return fmt.Sprintf("%s: line %d", r.Name, line)
@@ -161,6 +194,8 @@ func (r *Reader) note(format string, args ...any) {
 	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
 }
 
+var errEmpty = errors.New("the file is empty")
+
 func (r *Reader) readHead() error {
 	for cells := 0; len(r.queue) < headRows && cells < headCells; {
 		if err := r.readAhead(); errors.Is(err, io.EOF) {
@@ -171,7 +206,7 @@ func (r *Reader) readHead() error {
 		cells += len(r.queue[len(r.queue)-1].cells)
 	}
 	if len(r.queue) == 0 {
-		return badinput.At(r.Name, "the file is empty")
+		return badinput.At(r.Name, "%w", errEmpty)
 	}
 	return nil
 }
@@ -209,7 +244,7 @@ func (r *Reader) Next() ([]Cell, error) {
 		if r.strict {
 			return next.cells, nil
 		}
-		if !r.repeatsHeader(next.cells) && !r.isComment(next.cells) {
+		if !r.repeatsHeader(next.cells) && !r.isComment(next.cells) && !isRule(next.cells) {
 			return r.fit(next.cells)
 		}
 	}
@@ -217,6 +252,11 @@ func (r *Reader) Next() ([]Cell, error) {
 
 // fit gives a row the header's width, where that loses nothing.
 func (r *Reader) fit(cells []Cell) ([]Cell, error) {
+	for _, column := range r.required {
+		if cellAt(cells, column).form == unsavedForm {
+			return nil, badinput.At(r.CellPlace(r.line, column), "the cell is a formula whose result was not saved; recalculate the workbook in a spreadsheet program and save it")
+		}
+	}
 	width := len(r.Header)
 	switch {
 	case len(cells) >= width && firstFilled(cells[width:]) < 0:
@@ -224,7 +264,11 @@ func (r *Reader) fit(cells []Cell) ([]Cell, error) {
 	case len(cells) < width && (r.sparse || strings.Join(r.Header[len(cells):], "") == ""):
 		return append(cells, make([]Cell, width-len(cells))...), nil
 	}
-	return nil, badinput.At(r.Place(r.line), "the row has %s, but the header on line %d has %d", Plural(len(cells), "field"), r.headerLine, width)
+	other := "the header on line"
+	if r.headless {
+		other = "line"
+	}
+	return nil, badinput.At(r.Place(r.line), "the row has %s, but %s %d has %d", Plural(len(cells), "field"), other, r.headerLine, width)
 }
 
 func firstFilled(cells []Cell) int {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/htmlindex"
@@ -26,12 +27,8 @@ var (
 	errLongRow = fmt.Errorf("the row is longer than the limit of %d MiB; is a quote left open?", longestRow>>20)
 )
 
-// delimiters are in order of preference: a comma may also be a decimal mark.
-var delimiters = []rune{'\t', ';', '|', ',', ' '}
-
 // textSource reads delimited text.
 type textSource struct {
-	io.Closer
 	name    string
 	input   *lineInput
 	records *csv.Reader
@@ -51,8 +48,8 @@ func Decoder(encoding string) (transform.Transformer, error) {
 	return known.NewDecoder(), nil
 }
 
-func openText(name string, file io.Reader, closer io.Closer, encoding string) (*textSource, error) {
-	decoder, err := Decoder(encoding)
+func readText(name string, file io.Reader, options Options) (*Reader, error) {
+	decoder, err := Decoder(options.Encoding)
 	if err != nil {
 		return nil, badinput.At("encoding", "%w", err)
 	}
@@ -61,54 +58,29 @@ func openText(name string, file io.Reader, closer io.Closer, encoding string) (*
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, badinput.At(name, "%w", err)
 	}
-	if bytes.IndexByte(start, 0) >= 0 {
-		return nil, badinput.At(name, "it holds NUL bytes: it is no CSV, TSV, xlsx or Parquet file, or %w", errNotUTF8)
+	if at := bytes.IndexByte(start, 0); at >= 0 {
+		return nil, badinput.At(fmt.Sprintf("%s: line %d", name, 1+bytes.Count(start[:at], []byte("\n"))),
+			"it holds NUL bytes, which no text does; if the file is UTF-16, set encoding to utf-16le or utf-16be, and otherwise save it as CSV")
 	}
-	endsInCR := bytes.Count(start, []byte("\r")) > 2*bytes.Count(start, []byte("\n"))
-	input := &lineInput{from: text, endsInCR: endsInCR}
-	delimiter := findDelimiter(start, endsInCR)
-	return &textSource{Closer: closer, name: name, input: input, records: newRecords(input, delimiter)}, nil
+	if first := bytes.TrimSpace(start); bytes.HasPrefix(first, []byte(`{"`)) || bytes.HasPrefix(bytes.TrimLeft(first, "[ \r\n\t"), []byte("{")) && first[0] == '[' {
+		return nil, badinput.At(name, "this is JSON; save the table as CSV or Parquet")
+	}
+	if isARFF(start) {
+		return readARFF(name, text, options)
+	}
+	d := findDialect(start, options.Wanted)
+	input := &lineInput{from: text, endsInCR: d.endsInCR}
+	return newReader(name, &textSource{name: name, input: input, records: newRecords(input, d)}, layout{delimiter: d.delimiter}, options)
 }
 
-func newRecords(input io.Reader, delimiter rune) *csv.Reader {
+func newRecords(input io.Reader, d dialect) *csv.Reader {
 	records := csv.NewReader(bufio.NewReaderSize(input, 64<<10))
-	records.Comma, records.FieldsPerRecord, records.ReuseRecord = delimiter, -1, true
-	records.TrimLeadingSpace = delimiter != '\t' // it would swallow empty fields
+	records.Comma, records.FieldsPerRecord, records.ReuseRecord, records.LazyQuotes = d.delimiter, -1, true, d.bareQuotes
+	records.TrimLeadingSpace = d.delimiter != '\t' // it would swallow empty fields
 	return records
 }
 
-// findDelimiter picks the delimiter that cuts most of the first rows into one same number of fields.
-func findDelimiter(start []byte, endsInCR bool) rune {
-	const rows = 200
-	best, bestRows := ',', 0
-	firstLine, _, _ := bytes.Cut(start, []byte("\n"))
-	for _, delimiter := range delimiters {
-		// Spaces delimit only between quoted names, as R's write.table leaves them.
-		if !bytes.ContainsRune(start, delimiter) || delimiter == ' ' && !bytes.Contains(firstLine, []byte(`" "`)) {
-			continue
-		}
-		records := newRecords(&lineInput{from: bytes.NewReader(start), endsInCR: endsInCR}, delimiter)
-		widths, most, named := map[int]int{}, 0, false
-		for range rows {
-			record, err := records.Read()
-			if errors.Is(err, io.EOF) {
-				break
-			}
-			if err == nil && len(record) > 1 {
-				widths[len(record)]++
-				most = max(most, widths[len(record)])
-				named = named || !isNumber(Cell{Text: strings.Join(record, ",")})
-			}
-		}
-		// One column of numbers with decimal commas is not two columns.
-		if named && most > bestRows {
-			best, bestRows = delimiter, most
-		} else if !named && most > 0 && bestRows == 0 && delimiter == ',' {
-			best = ';'
-		}
-	}
-	return best
-}
+func (*textSource) Close() error { return nil }
 
 func (s *textSource) next() (row, error) {
 	s.input.sinceRow = 0
@@ -117,6 +89,9 @@ func (s *textSource) next() (row, error) {
 		return row{}, s.explain(err)
 	}
 	s.line, _ = s.records.FieldPos(0)
+	if s.records.LazyQuotes && slices.ContainsFunc(record, func(field string) bool { return strings.Contains(field, "\n") }) {
+		return row{}, s.explain(&csv.ParseError{StartLine: s.line}) // a quote left open would swallow rows unseen
+	}
 	s.cells = s.cells[:0]
 	for _, field := range record[:min(len(record), MaxColumns+1)] {
 		s.cells = append(s.cells, Cell{Text: trim(field)})

@@ -1,184 +1,220 @@
 package table
 
 import (
+	"archive/zip"
+	"encoding/xml"
 	"errors"
+	"fmt"
 	"io"
+	"path"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
-	"time"
-
-	"github.com/xuri/excelize/v2"
+	"sync"
 
 	"github.com/myriad/myriad/dataset/badinput"
 )
 
-// unzippedLimit bounds what a workbook may unpack to.
-const unzippedLimit = 4 << 30
+// A workbook is an xlsx file (ECMA-376, part 1, section 18). It is read with encoding/xml, since
+// excelize's streaming rows do not tell a text cell from a number, nor show formulas or merged cells.
+type workbook struct {
+	name       string
+	parts      map[string]*zip.File // by name, in lower case
+	sheets     []sheet
+	strings    []string
+	formats    []numberFormat // by a cell's style
+	from1904   bool
+	recomputes bool // the writer asks for all formulas to be computed on opening
+}
+
+type sheet struct {
+	name, part string
+	hidden     bool
+}
 
 // readWorkbook reads the named sheet, or else the one visible sheet that has the wanted columns.
-func readWorkbook(name string, content io.Reader, file io.Closer, options Options) (reader *Reader, err error) {
-	defer survive(name, "xlsx", &err)
-	book, err := excelize.OpenReader(content, excelize.Options{UnzipSizeLimit: unzippedLimit})
-	if err != nil {
+func readWorkbook(name string, archive *zip.Reader, options Options) (*Reader, error) {
+	book := &workbook{name: name, parts: map[string]*zip.File{}}
+	for _, file := range archive.File {
+		book.parts[strings.ToLower(strings.ReplaceAll(file.Name, `\`, "/"))] = file
+	}
+	if err := book.load(); err != nil {
 		return nil, badinput.At(name, "this zip file cannot be read as an xlsx workbook: %w", err)
 	}
-	sheet, err := chooseSheet(name, book, options)
-	if err == nil {
-		reader, err = readSheet(name, book, sheet, options)
-	}
+	chosen, err := book.choose(options)
 	if err != nil {
-		_ = book.Close()
 		return nil, err
 	}
-	from := reader.source.(*sheetSource)
-	from.closers = append(from.closers, book, file)
-	if len(book.GetSheetList()) > 1 {
-		reader.note("read sheet %s", Quote(sheet))
+	reader, err := book.read(chosen, options)
+	if err == nil && len(book.sheets) > 1 {
+		reader.note("read sheet %s", Quote(chosen.name))
 	}
-	return reader, nil
+	return reader, err
 }
 
-func chooseSheet(name string, book *excelize.File, options Options) (string, error) {
-	sheets := book.GetSheetList()
-	if len(sheets) == 0 {
-		return "", badinput.At(name, "this zip file is not an xlsx workbook; unpack it, or save it as xlsx or CSV")
-	}
-	if options.Sheet != "" {
-		at := slices.IndexFunc(sheets, func(sheet string) bool { return Fold(sheet) == Fold(options.Sheet) })
-		if at < 0 {
-			return "", badinput.At(name, "there is no sheet %s; the sheets are %s", Quote(options.Sheet), List(sheets))
-		}
-		return sheets[at], nil
-	}
-	if len(sheets) == 1 {
-		return sheets[0], nil
-	}
-	fitting := slices.DeleteFunc(slices.Clone(sheets), func(sheet string) bool { return !sheetFits(name, book, sheet, options) })
-	switch len(fitting) {
-	case 0:
-		return "", badinput.At(name, "none of the sheets %s has the columns %s; set sheet", List(sheets), List(options.Wanted))
-	case 1:
-		return fitting[0], nil
-	}
-	return "", badinput.At(name, "the sheets %s could each be the table; set sheet", List(fitting))
-}
-
-func sheetFits(name string, book *excelize.File, sheet string, options Options) bool {
-	if visible, _ := book.GetSheetVisible(sheet); !visible {
-		return false
-	}
-	reader, err := readSheet(name, book, sheet, options)
-	if err != nil {
-		return false
-	}
-	defer func() { _ = reader.Close() }()
-	index := reader.Index()
-	return !slices.ContainsFunc(options.Wanted, func(column string) bool {
-		_, err := index.All(column)
-		return err != nil
-	})
-}
-
-// A sheetSource gives stored values, which have all their digits. Dates and truth values are stored as
-// numbers too, so the first rows are also read as they are shown, to find the columns that hold them.
-type sheetSource struct {
-	name          string
-	stored, shown *excelize.Rows
-	closers       []io.Closer
-	from1904      bool
-	styles        map[int]cellStyle
-	cells         []Cell
-	line          int
-}
-
-type cellStyle uint8
-
-const (
-	numberStyle cellStyle = iota
-	dateStyle
-	truthStyle
-)
-
-func readSheet(name string, book *excelize.File, sheet string, options Options) (*Reader, error) {
-	stored, storedErr := book.Rows(sheet)
-	shown, shownErr := book.Rows(sheet)
-	properties, err := book.GetWorkbookProps()
-	if err := errors.Join(storedErr, shownErr, err); err != nil {
-		return nil, badinput.At(name, "%w", err)
-	}
-	from := &sheetSource{
-		name: name, stored: stored, shown: shown, closers: []io.Closer{stored, shown},
-		from1904: properties.Date1904 != nil && *properties.Date1904, styles: map[int]cellStyle{},
-	}
-	return newReader(name, from, layout{sparse: true}, options)
-}
-
-func (s *sheetSource) next() (_ row, err error) {
-	defer survive(s.name, "xlsx", &err)
-	if !s.stored.Next() {
-		if err := s.stored.Error(); err != nil {
-			return row{}, badinput.At(s.name, "%w", err)
-		}
-		return row{}, io.EOF
-	}
-	s.line++
-	stored, err := s.stored.Columns(excelize.Options{RawCellValue: true})
-	var shown []string
-	if err == nil && s.line <= headRows && s.shown.Next() {
-		shown, err = s.shown.Columns()
-	}
-	if err != nil {
-		return row{}, badinput.At(s.name, "line %d: %w", s.line, err)
-	}
-	s.cells = s.cells[:0]
-	for column, text := range stored {
-		cell := Cell{Text: trim(text)}
-		if isPlain(cell.Text, '.') {
-			cell.Number, cell.Typed = parseFloat(cell.Text)
-		}
-		if cell.Typed && column < len(shown) {
-			s.styles[column] = styleOf(shown[column])
-		}
-		s.cells = append(s.cells, s.styled(cell, column))
-	}
-	return row{cells: s.cells, line: s.line}, nil
-}
-
-func styleOf(shown string) cellStyle {
+// open starts reading a part. It holds nothing that needs closing.
+func (b *workbook) open(part string) (io.Reader, error) {
+	file := b.parts[strings.ToLower(part)]
 	switch {
-	case shown == "TRUE" || shown == "FALSE":
-		return truthStyle
-	case LooksLikeDate(strings.TrimSpace(shown)):
-		return dateStyle
+	case file == nil:
+		return nil, fmt.Errorf("it lacks the part %s", Quote(part))
+	case file.UncompressedSize64 > uint64(unpackedLimit):
+		return nil, errUnpacked
 	}
-	return numberStyle
+	return file.Open()
 }
 
-func (s *sheetSource) styled(cell Cell, column int) Cell {
-	if !cell.Typed {
-		return cell
+func (b *workbook) decode(part string, into any) error {
+	content, err := b.open(part)
+	if err != nil {
+		return err
 	}
-	switch s.styles[column] {
-	case truthStyle:
-		return truthCell(cell.Number != 0)
-	case dateStyle:
-		if date, err := excelize.ExcelDateToTime(cell.Number, s.from1904); err == nil {
-			return dateCell(date.Round(time.Millisecond))
+	return xml.NewDecoder(content).Decode(into)
+}
+
+// A link leads from one part to another. The last word of Type is the kind of part, and Target its name.
+type link struct {
+	ID     string `xml:"Id,attr"`
+	Type   string `xml:"Type,attr"`
+	Target string `xml:"Target,attr"`
+}
+
+// links lists the parts to which a part, or with "" the whole file, refers.
+func (b *workbook) links(part string) ([]link, error) {
+	var list struct{ Relationship []link }
+	folder, base := path.Split(part)
+	err := b.decode(folder+"_rels/"+base+".rels", &list)
+	for i, link := range list.Relationship {
+		target, absolute := strings.CutPrefix(link.Target, "/")
+		if !absolute {
+			target = path.Join(folder, target)
+		}
+		list.Relationship[i].Type, list.Relationship[i].Target = path.Base(link.Type), target
+	}
+	return list.Relationship, err
+}
+
+// load reads everything but the sheets' cells.
+func (b *workbook) load() error {
+	links, err := b.links("")
+	at := slices.IndexFunc(links, func(l link) bool { return l.Type == "officeDocument" })
+	if at < 0 || path.Ext(links[at].Target) != ".xml" {
+		return errors.Join(err, errors.New("save it as xlsx or CSV"))
+	}
+	var index struct {
+		Properties struct {
+			Date1904 bool `xml:"date1904,attr"`
+		} `xml:"workbookPr"`
+		Calculation struct {
+			OnLoad bool `xml:"fullCalcOnLoad,attr"`
+		} `xml:"calcPr"`
+		Sheets []struct {
+			Name  string `xml:"name,attr"`
+			State string `xml:"state,attr"`
+			Link  string `xml:"id,attr"`
+		} `xml:"sheets>sheet"`
+	}
+	if err := b.decode(links[at].Target, &index); err != nil {
+		return err
+	}
+	b.from1904, b.recomputes = index.Properties.Date1904, index.Calculation.OnLoad
+	if links, err = b.links(links[at].Target); err != nil {
+		return err
+	}
+	worksheets := map[string]string{}
+	for _, link := range links {
+		switch link.Type {
+		case "worksheet":
+			worksheets[link.ID] = link.Target
+		case "sharedStrings":
+			err = errors.Join(err, b.loadStrings(link.Target))
+		case "styles":
+			err = errors.Join(err, b.loadFormats(link.Target))
 		}
 	}
-	return cell
-}
-
-func (s *sheetSource) Close() (err error) {
-	for _, closer := range s.closers {
-		err = errors.Join(err, closer.Close())
+	for _, s := range index.Sheets {
+		if part, ok := worksheets[s.Link]; ok {
+			b.sheets = append(b.sheets, sheet{s.Name, part, s.State != "" && s.State != "visible"})
+		}
+	}
+	if err == nil && len(b.sheets) == 0 {
+		return errors.New("it has no sheets")
 	}
 	return err
 }
 
-func truthCell(value bool) Cell {
-	if value {
-		return Cell{Text: "true"}
+// richText is a string, whole or in runs of one font.
+type richText struct {
+	Whole string   `xml:"t"`
+	Runs  []string `xml:"r>t"`
+}
+
+var escapedCharacter = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`) })
+
+func (t richText) String() string {
+	text := t.Whole + strings.Join(t.Runs, "")
+	if strings.Contains(text, "_x") {
+		text = escapedCharacter().ReplaceAllStringFunc(text, func(escape string) string {
+			code, _ := strconv.ParseUint(escape[2:6], 16, 16)
+			return string(rune(code))
+		})
 	}
-	return Cell{Text: "false"}
+	return trim(text)
+}
+
+func (b *workbook) loadStrings(part string) error {
+	if b.parts[strings.ToLower(part)] == nil { // some writers link to the part, and leave it out where no cell needs it
+		return nil
+	}
+	var list struct {
+		Items []richText `xml:"si"`
+	}
+	err := b.decode(part, &list)
+	for _, item := range list.Items {
+		b.strings = append(b.strings, item.String())
+	}
+	return err
+}
+
+func (b *workbook) choose(options Options) (sheet, error) {
+	names := func(sheets []sheet) string {
+		var names []string
+		for _, s := range sheets {
+			names = append(names, s.name)
+		}
+		return List(names)
+	}
+	if options.Sheet != "" {
+		at := slices.IndexFunc(b.sheets, func(s sheet) bool { return Fold(s.name) == Fold(options.Sheet) })
+		if at < 0 {
+			return sheet{}, badinput.At(b.name, "there is no sheet %s; the sheets are %s", Quote(options.Sheet), names(b.sheets))
+		}
+		return b.sheets[at], nil
+	}
+	var filled, fitting []sheet
+	for _, s := range b.sheets {
+		if len(b.sheets) == 1 {
+			return s, nil
+		}
+		if s.hidden {
+			continue
+		}
+		reader, err := b.read(s, options)
+		if !errors.Is(err, errEmpty) {
+			filled = append(filled, s)
+		}
+		if err == nil && reader.Index().hasAll(options.Wanted) {
+			fitting = append(fitting, s)
+		}
+	}
+	switch {
+	case len(fitting) == 1:
+		return fitting[0], nil
+	case len(fitting) > 1:
+		return sheet{}, badinput.At(b.name, "the sheets %s could each be the table; set sheet", names(fitting))
+	case len(filled) == 1: // reading it tells what it lacks
+		return filled[0], nil
+	}
+	return sheet{}, badinput.At(b.name, "none of the visible sheets has the columns %s; mend the names, or set sheet to one of %s", List(options.Wanted), names(b.sheets))
 }
