@@ -1,4 +1,4 @@
-# build, example, test and dist need only Go. The other targets install their tools under .tools/, from conda-forge.
+# build, example, test and dist need only Go. The other targets install their tools under .tools/, with Go or from conda-forge.
 
 TOOLS := $(CURDIR)/.tools
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
@@ -35,8 +35,10 @@ check-generated:
 LINTERS := $(TOOLS)/linters
 GOLANGCI_LINT := $(LINTERS)/bin/golangci-lint
 
+# golangci-lint is built here, since it can only check code for the Go that built it or an older one.
 $(LINTERS)/installed:
-	$(CONDA) $(LINTERS) 'golangci-lint>=2.12' python=3.12 numpy ruff mypy
+	$(CONDA) $(LINTERS) python=3.12 numpy ruff mypy
+	CGO_ENABLED=0 GOBIN=$(LINTERS)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
 	touch $@
 
 lint-cuda: $(LINTERS)/installed

@@ -1,6 +1,6 @@
 module github.com/myriad/myriad/kernels/cpu/internal/vm/gen
 
-go 1.26.0
+go 1.27.0
 
 require (
 	github.com/mmcloughlin/avo v0.6.0
@@ -8,9 +8,9 @@ require (
 )
 
 require (
-	golang.org/x/mod v0.43.0 // indirect
+	golang.org/x/mod v0.44.0 // indirect
 	golang.org/x/sync v0.25.0 // indirect
-	golang.org/x/tools v0.53.0 // indirect
+	golang.org/x/tools v0.54.0 // indirect
 )
 
 replace github.com/myriad/myriad => ../../../../..
