@@ -2,9 +2,11 @@ package sweep
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 
+	"github.com/myriad/myriad/dataset"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/sweep/store"
 )
@@ -51,24 +53,51 @@ func (f *Folder) Criterion(problem int) Criterion {
 	return criterion
 }
 
+// onlyToFit holds for a generated problem with only training rows, such as parity. There is nothing beyond them to predict.
+func onlyToFit(problem *store.Problem) bool {
+	return problem.Source.Generator != "" && !problem.Fresh && problem.Rows[kernels.Validation]+problem.Rows[kernels.Test] == 0
+}
+
+// noChoice says why a plan's problem has no best configuration, or is empty if it has one. Training rows would choose the most overfit.
+func noChoice(plan *store.Plan, problem int) string {
+	if plan.Problems[problem].Rows[kernels.Validation] > 0 || onlyToFit(&plan.Problems[problem]) {
+		return ""
+	}
+	configurations := 0
+	for c := range plan.Configurations {
+		if plan.Family(c).Problem == problem {
+			configurations++
+		}
+	}
+	if configurations < 2 {
+		return ""
+	}
+	return fmt.Sprintf("%q has no validation rows to choose among its %d configurations, and the best on training rows is the most overfit. "+
+		"Sweep into a new folder with validation rows, or with just one configuration; or give predict and export a run with --run",
+		plan.Problems[problem].Name, configurations)
+}
+
 // A Summary gives the means over the finished runs of one configuration.
 type Summary struct {
 	// Configuration indexes the folder's Configurations.
 	Configuration int
-	// Runs counts the finished runs. Diverged counts those of them that diverged, which the means leave out.
+	// Runs counts the finished runs. Diverged counts those of them that diverged or blew up, which the means leave out.
 	Runs, Diverged    int
 	Epochs, Gradients float64
 	Loss, Error       [3]float64
 
-	score float64 // what Leaders orders by
+	score       float64 // what Leaders orders by
+	misfitLimit float64
+	regression  bool
 }
 
 func (s *Summary) sound() int { return s.Runs - s.Diverged }
 
 func (f *Folder) summarise(c int) Summary {
-	s := Summary{Configuration: c}
+	s := Summary{Configuration: c, regression: f.Problem(c).Task == dataset.Regression}
+	s.misfitLimit = f.misfitLimit(c, s.regression)
 	for record := range f.Replicates(c) {
-		if s.Runs++; record.Status == kernels.Diverged {
+		if s.Runs++; !s.Counts(&record) {
 			s.Diverged++
 			continue
 		}
@@ -89,7 +118,7 @@ func (f *Folder) summarise(c int) Summary {
 
 // PairedMean returns a function that gives a configuration's mean score, such that those of a problem can be compared.
 // Some replicates are easier than others, so one that lacks a few takes the mean of the configuration with the most runs,
-// plus their paired difference.
+// plus their paired difference. Runs that diverged raise the mean of the others.
 func (f *Folder) PairedMean(problem int, criterion Criterion) func(*Summary) float64 {
 	var fullest Summary
 	for c := range f.OfProblem(problem) {
@@ -99,14 +128,14 @@ func (f *Folder) PairedMean(problem int, criterion Criterion) func(*Summary) flo
 			}
 		}
 	}
-	return func(s *Summary) float64 {
+	mean := func(s *Summary) float64 {
 		own := criterion.Score(s.Loss, s.Error)
 		if seeds := f.Configurations[fullest.Configuration].Seeds; s.sound() == seeds && f.Configurations[s.Configuration].Seeds == seeds {
 			return own
 		}
 		sum, pairs := 0.0, 0
 		for a := range f.Replicates(s.Configuration) {
-			if b, ran := f.Record(fullest.Configuration, a.Seed); ran && a.Status != kernels.Diverged && b.Status != kernels.Diverged {
+			if b, ran := f.Record(fullest.Configuration, a.Seed); ran && s.Counts(&a) && fullest.Counts(&b) {
 				sum, pairs = sum+criterion.Score(a.Loss, a.Error)-criterion.Score(b.Loss, b.Error), pairs+1
 			}
 		}
@@ -116,16 +145,17 @@ func (f *Folder) PairedMean(problem int, criterion Criterion) func(*Summary) flo
 		}
 		return paired
 	}
+	return func(s *Summary) float64 { return mean(s) + f.penalty(s, criterion) }
 }
 
-// Leaders returns up to limit configurations of a problem, the best first: by the share of their runs that
-// diverged, then by the [Folder.PairedMean] of the problem's [Folder.Criterion]. Those with no finished run are left out.
+// Leaders returns up to limit configurations of a problem, the best first: by the [Folder.PairedMean] of the
+// problem's [Folder.Criterion], then by the share of their runs that diverged. Those with no finished run are left out.
 func (f *Folder) Leaders(problem, limit int) []Summary {
 	mean := f.PairedMean(problem, f.Criterion(problem))
 	compare := func(a, b Summary) int {
 		return cmp.Or(
-			cmp.Compare(a.Diverged*b.Runs, b.Diverged*a.Runs),
 			cmp.Compare(a.score, b.score),
+			cmp.Compare(a.Diverged*b.Runs, b.Diverged*a.Runs),
 			cmp.Compare(a.Configuration, b.Configuration),
 		)
 	}
@@ -149,11 +179,12 @@ func (f *Folder) Leaders(problem, limit int) []Summary {
 
 // KeptRuns returns the runs of a configuration that have their weights and did not diverge. The first is the one
 // to predict with. Where all replicates are judged on the same rows, that is the one with the least loss. Otherwise it
-// has the median loss, since the least only marks the replicate that drew the easiest validation rows.
+// has the median loss, since the least only marks the replicate that drew the easiest validation rows, or that overfits most.
 func (f *Folder) KeptRuns(c int) []store.Record {
 	var records []store.Record
+	summary := f.summarise(c)
 	for record := range f.Replicates(c) {
-		if record.Kept.Has(store.KeptWeights) && record.Status != kernels.Diverged {
+		if record.Kept.Has(store.KeptWeights) && summary.Counts(&record) {
 			records = append(records, record)
 		}
 	}
@@ -163,7 +194,8 @@ func (f *Folder) KeptRuns(c int) []store.Record {
 		return cmp.Compare(criterion.Score(a.Loss, a.Error), criterion.Score(b.Loss, b.Error))
 	})
 	source := &f.Problem(c).Source
-	if criterion.Part == kernels.Validation && source.SplitColumn == "" && source.TimeColumn == "" && len(records) > 0 {
+	sameValidationRows := criterion.Part == kernels.Validation && (source.SplitColumn != "" || source.TimeColumn != "")
+	if !sameValidationRows && !onlyToFit(f.Problem(c)) && len(records) > 0 {
 		median := (len(records) - 1) / 2
 		records[0], records[median] = records[median], records[0]
 	}

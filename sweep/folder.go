@@ -1,11 +1,9 @@
 package sweep
 
 import (
-	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
+	"sync"
 	"syscall"
 
 	"github.com/myriad/myriad/dataset"
@@ -15,7 +13,13 @@ import (
 
 // A Folder is the plan and the finished runs of a sweep, as they stood when it was opened.
 // It keeps no file open, and is safe for concurrent use.
-type Folder struct{ *store.Snapshot }
+type Folder struct {
+	*store.Snapshot
+	// inMemory holds, by hash, the problems that were given to [Run] as slices, which no path leads back to.
+	inMemory map[string]*dataset.Problem
+	// variances holds, by problem, a function that computes [Folder.targetVariance] once.
+	variances sync.Map
+}
 
 // Open reads a sweep's folder, even while the sweep is running.
 func Open(dir string) (*Folder, error) {
@@ -23,7 +27,7 @@ func Open(dir string) (*Folder, error) {
 	if err != nil {
 		return nil, folderError(dir, err)
 	}
-	return &Folder{snapshot}, nil
+	return &Folder{Snapshot: snapshot}, nil
 }
 
 // openAs reads a folder as it will be once it holds a plan.
@@ -32,7 +36,7 @@ func openAs(dir string, plan *store.Plan) (*Folder, error) {
 	if err != nil {
 		return nil, folderError(dir, err)
 	}
-	return &Folder{snapshot}, nil
+	return &Folder{Snapshot: snapshot}, nil
 }
 
 // folderError tells the faults that lie in the choice of a folder from failures to read or write it.
@@ -90,31 +94,4 @@ func (f *Folder) Err() error {
 		return fmt.Errorf("%s has lost runs to damage; run the sweep again to restore them", f.Dir)
 	}
 	return nil
-}
-
-// Data loads a problem, which indexes Problems, again. It fails if the file has gone or changed, or the data was in memory.
-// A file that has moved is also looked for in the folder and beside it.
-func (f *Folder) Data(ctx context.Context, problem int) (*dataset.Problem, error) {
-	stored := &f.Problems[problem]
-	source := stored.Source
-	if source.Path == "" && source.Generator == "" {
-		return nil, fmt.Errorf("the data of %q was given in memory, and is not in the folder", stored.Name)
-	}
-	candidates := []string{source.Path}
-	if source.Path != "" {
-		name := filepath.Base(source.Path)
-		candidates = append(candidates, filepath.Join(f.Dir, name), filepath.Join(f.Dir, "..", name))
-	}
-	var first error
-	for _, source.Path = range candidates {
-		data, err := dataset.Load(ctx, source)
-		if err == nil && data.Hash == stored.Hash {
-			return data, nil
-		}
-		if err == nil {
-			err = badinput.At(source.Path, "the data of %q has changed since the sweep", stored.Name)
-		}
-		first = cmp.Or(first, err)
-	}
-	return nil, first
 }

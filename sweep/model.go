@@ -114,6 +114,9 @@ func (f *Folder) bestConfiguration(problem string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
+	if reason := noChoice(f.Plan, p); reason != "" {
+		return 0, badinput.At(f.Dir, "%s", reason)
+	}
 	leaders := f.Leaders(p, 1)
 	switch {
 	case len(leaders) == 0:

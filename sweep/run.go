@@ -83,9 +83,12 @@ func prepare(ctx context.Context, s *spec.Spec, dir string, options *Options) (*
 
 // describe tells the user what was read. It comes after all checks, so that bad input gives one line and no more.
 func (j *job) describe(options *Options) {
-	for _, problem := range j.Problems {
+	for p, problem := range j.Problems {
 		for _, line := range problem.Summary {
 			options.note("%s", line)
+		}
+		if reason := noChoice(j.Plan, p); reason != "" {
+			options.note("warning: %s", reason)
 		}
 	}
 	for _, line := range j.held.faults() {
@@ -120,6 +123,7 @@ func Run(ctx context.Context, s *spec.Spec, dir string, options Options) (*Folde
 	if line := mixedRounding(folder); line != "" {
 		options.note("warning: %s", line)
 	}
+	folder.keepDataInMemory(job.Sweep)
 	if folder.Complete() {
 		store.DropCheckpoints(dir)
 	}

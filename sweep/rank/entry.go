@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"math"
 
-	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/sweep/rank/stats"
 )
 
@@ -48,9 +47,9 @@ type Entry struct {
 	// Measure is the mean of [Problem.Measure], and Error the mean error on the same rows.
 	Measure Interval `json:"measure"`
 	Error   Number   `json:"error"`
-	// Tier counts from 1, and is 0 where there are too few runs, or paired runs, to tell.
+	// Tier counts from 1, and is 0 where there are too few runs or paired runs to tell, or no tests.
 	Tier int `json:"tier,omitempty"`
-	// Difference is Measure less the leader's, on paired replicates. It does not exist for an entry that diverges more often.
+	// Difference is Measure less the leader's, on paired replicates. It does not exist for an entry that diverges clearly more often.
 	Difference Interval `json:"difference"`
 	// P is the difference's p-value, corrected by Holm's method. Differs is true if that makes it real at the ranking's level.
 	P       Number `json:"p"`
@@ -79,7 +78,7 @@ func (p *Problem) Entry(i int) Entry {
 		}
 	}
 	for record := range p.folder.Replicates(c) {
-		if record.Status != kernels.Diverged {
+		if summary.Counts(&record) {
 			e.Weights += Number(record.Weights)
 		}
 	}

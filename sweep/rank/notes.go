@@ -3,7 +3,9 @@ package rank
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
+	"strconv"
 
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/sweep"
@@ -22,9 +24,15 @@ func (p *Problem) explain(s *scorer, leader series, loadErr error) error {
 	p.explainSeeds()
 	p.explainRows(s, loadErr)
 	if slices.ContainsFunc(p.order, func(s sweep.Summary) bool { return s.Diverged > 0 }) {
-		p.note("Configurations with diverged runs rank last, and their means cover only their other runs.")
+		p.note("Means cover only the runs that did not diverge. Each run that did counts against its configuration in the order.")
 	}
-	if b := p.Baseline; b != nil && b.P.Exists() && (!b.Differs || b.Difference.Mean < 0) {
+	switch b := p.Baseline; {
+	case b == nil || !b.P.Exists():
+	case b.Differs && b.Difference.Mean < 0:
+		p.note("The leader is clearly worse than a constant predictor.")
+	case b.Difference.Mean < 0:
+		p.note("The leader did worse than a constant predictor, though not clearly.")
+	case !b.Differs:
 		p.note("The leader is not clearly better than a constant predictor.")
 	}
 	return p.explainTies(s, leader)
@@ -41,26 +49,41 @@ func (p *Problem) explainSeeds() {
 }
 
 func (p *Problem) explainRows(s *scorer, loadErr error) {
-	const understated = "leave out the test rows' own sampling error, so they overstate what is known"
+	const unknown = "intervals, tiers or tests, since these need the test rows' own sampling error"
 	switch {
 	case p.Measure.Part == kernels.Validation:
 		p.note("There are no test rows. The figures are from the rows that chose the order, so they flatter the leader, and the intervals cover only the seeds.")
 	case p.Measure.Part == kernels.Train:
 		p.note("There are only training rows, so the figures say how well each configuration fits, not how well it predicts.")
 	case p.ChosenBy.Part == kernels.Train:
-		p.note("There are no validation rows, so the order is by training rows, which favours overfitting. The tiers are by test rows.")
+		p.note("There are no validation rows, so the order is by training rows, which favours overfitting: go by the tiers, which are by test rows.")
 	}
 	switch {
 	case loadErr != nil && s.sharesRows:
-		p.note("Without the data there is no constant predictor, and the intervals and tests %s: %v.", understated, loadErr)
+		p.note("Without the data there is no constant predictor, and no %s: %v. %s", unknown, loadErr, p.dataRemedy())
 	case loadErr != nil:
 		p.note("Without the data there is no constant predictor: %v.", loadErr)
 	case s.unscored > 0:
-		p.note("Some configurations have no kept weights, or a network written in Go. Their intervals and tests %s. "+
-			"Run the sweep again with --set keep.weights=%d.", understated, leastReplicates)
+		p.note("Some configurations have no kept weights of a run that did not diverge, so no %s. "+
+			"Run the sweep again with --set keep.weights=%s.", unknown, p.weightsRemedy())
 	case s.scored > 0 && s.independentRows() < 2:
 		p.note("The test part is a single row or group, so there are no intervals or tests.")
 	}
+}
+
+// dataRemedy says how to let rank find the data.
+func (p *Problem) dataRemedy() string {
+	path := p.folder.Problem(p.order[0].Configuration).Source.Path
+	if path == "" {
+		return "Rank the folder that sweep.Run returns."
+	}
+	return fmt.Sprintf("Put the table as it was at %s.", filepath.Join(p.folder.Dir, filepath.Base(path)))
+}
+
+// weightsRemedy is a value of keep.weights that gives every configuration some weights to predict with.
+func (p *Problem) weightsRemedy() string {
+	most := slices.MaxFunc(p.order, func(a, b sweep.Summary) int { return a.Diverged - b.Diverged }).Diverged
+	return strconv.Itoa(most + leastReplicates)
 }
 
 // explainTies counts the entries that the leader does not clearly beat, and says for the first of them whether more
@@ -82,7 +105,7 @@ func (p *Problem) explainTies(s *scorer, leader series) error {
 		return nil
 	}
 	p.note("The leader cannot be told from %d of the %d others.", ties, p.Len()-1)
-	rival, err := s.series(p.order[first].Configuration)
+	rival, err := s.series(&p.order[first])
 	if err != nil {
 		return err
 	}

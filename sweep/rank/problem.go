@@ -38,6 +38,7 @@ type Problem struct {
 type result struct {
 	mean, difference stats.Estimate
 	tier             int
+	failure          failure
 }
 
 // Len is the number of entries: the configurations, or methods, that have a finished run.
@@ -70,7 +71,7 @@ func newProblem(ctx context.Context, folder *sweep.Folder, index int, options Op
 	if err != nil {
 		return nil, err
 	}
-	leader, err := s.series(p.order[0].Configuration)
+	leader, err := s.series(&p.order[0])
 	if err != nil {
 		return nil, err
 	}
@@ -100,26 +101,29 @@ func (p *Problem) keepBestOfEachMethod() {
 // entry opens tier 1, and the first clearly worse than a tier's opener opens the next. It holds three series at a time.
 func (p *Problem) compare(ctx context.Context, s *scorer, leader series) error {
 	p.results, p.p = make([]result, p.Len()), make([]float64, p.Len(), p.Len()+1)
+	for i := range p.results {
+		p.results[i].failure = p.failureOf(i)
+	}
 	var opener series
 	var tier, openedBy int
 	for _, i := range p.inOrderOfMeasure() {
-		current, err := s.series(p.order[i].Configuration)
+		current, err := s.series(&p.order[i])
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
 		r := &p.results[i]
 		r.mean, r.difference = s.estimate(current), stats.Mean(nil)
-		// A mean over the runs that survived would flatter a configuration that diverges.
-		if i > 0 && p.compareDivergence(i, 0) == 0 {
+		// A mean over the runs that survived would flatter a configuration that often diverges.
+		if i > 0 && r.failure != divergesOften {
 			r.difference = s.estimate(current.minus(leader))
 		}
-		if p.p[i] = r.difference.P(); p.order[i].Runs < 2 {
+		if p.p[i] = r.difference.P(); p.order[i].Runs < 2 || s.sharesRows && current.rows == nil && (tier == 0 || r.failure == noFailure) {
 			continue
 		}
-		opens := tier == 0 || p.compareFailure(i, openedBy) != 0
+		opens := tier == 0 || r.failure != p.results[openedBy].failure
 		if !opens {
 			gap := s.estimate(current.minus(opener))
-			if math.IsNaN(gap.P()) && p.order[i].Diverged == 0 {
+			if math.IsNaN(gap.P()) && r.failure == noFailure {
 				continue // having no test is not a tie
 			}
 			opens = gap.Mean > 0 && gap.P() < 1-p.options.Level
@@ -139,28 +143,62 @@ func (p *Problem) inOrderOfMeasure() []int {
 		positions[i], means[i] = i, mean(&p.order[i])
 	}
 	slices.SortFunc(positions, func(i, j int) int {
-		return cmp.Or(p.compareFailure(i, j), cmp.Compare(means[i], means[j]), i-j)
+		return cmp.Or(cmp.Compare(p.results[i].failure, p.results[j].failure), cmp.Compare(means[i], means[j]), i-j)
 	})
 	return positions
 }
 
 func (p *Problem) mean(i int) float64 { return p.Measure.Score(p.order[i].Loss, p.order[i].Error) }
 
-// compareDivergence orders two entries by the share of their runs that diverged.
-func (p *Problem) compareDivergence(i, j int) int {
+// divergesMore reports whether entry i diverges clearly more often than entry j, by McNemar's test on their shared replicates.
+func (p *Problem) divergesMore(i, j int) bool {
 	a, b := &p.order[i], &p.order[j]
-	return cmp.Compare(a.Diverged*b.Runs, b.Diverged*a.Runs)
+	if a.Diverged == 0 {
+		return false
+	}
+	onlyA, onlyB := 0, 0
+	for first := range p.folder.Replicates(a.Configuration) {
+		switch second, ran := p.folder.Record(b.Configuration, first.Seed); {
+		case !ran || a.Counts(&first) == b.Counts(&second):
+		case b.Counts(&second):
+			onlyA++
+		default:
+			onlyB++
+		}
+	}
+	return onlyA > onlyB && stats.SignP(onlyA, onlyB) < 1-p.options.Level
 }
 
-// compareFailure also puts a mean that overflowed after any that did not.
-func (p *Problem) compareFailure(i, j int) int {
-	return cmp.Or(p.compareDivergence(i, j), cmp.Compare(max(p.mean(i), math.MaxFloat64), max(p.mean(j), math.MaxFloat64)))
+// A failure is what puts an entry in a later tier whatever its mean, from the mildest up.
+type failure uint8
+
+const (
+	noFailure     failure = iota
+	divergesOften         // clearly more often than the leader
+	overflows
+	alwaysDiverges
+)
+
+func (p *Problem) failureOf(i int) failure {
+	switch {
+	case p.order[i].Diverged == p.order[i].Runs:
+		return alwaysDiverges
+	case math.IsInf(p.mean(i), 1):
+		return overflows
+	case p.divergesMore(i, 0):
+		return divergesOften
+	}
+	return noFailure
 }
 
 // addBaseline also corrects the p-values, since the constant predictor's is the last of their family.
 func (p *Problem) addBaseline(s *scorer, leader series) error {
 	if s.data == nil {
-		stats.Holm(p.p)
+		untested := s.unscored
+		if !p.folder.Problem(p.order[0].Configuration).Fresh {
+			untested++ // a table's constant predictor
+		}
+		p.correct(untested)
 		return nil
 	}
 	constant, entry, err := s.baseline(p.order[0])
@@ -169,10 +207,17 @@ func (p *Problem) addBaseline(s *scorer, leader series) error {
 	}
 	difference := s.estimate(constant.minus(leader))
 	p.p = append(p.p, difference.P())
-	stats.Holm(p.p)
+	p.correct(s.unscored)
 	p.setResult(entry, result{mean: s.estimate(constant), difference: difference}, p.p[p.Len()])
 	p.Baseline = entry
 	return nil
+}
+
+// correct applies Holm's method. Comparisons that lack their data or weights count as p = 1, so that losing those never adds a star.
+func (p *Problem) correct(untested int) {
+	family := append(p.p, slices.Repeat([]float64{1}, untested)...)
+	stats.Holm(family)
+	p.p = family[:len(p.p)]
 }
 
 // name is what configuration c is called across problems.

@@ -133,16 +133,21 @@ func TestValidationChoosesAndTestReports(t *testing.T) {
 	}
 }
 
-func TestDivergedRunsRankLast(t *testing.T) {
+func TestDivergenceIsTestedLikeAnyDifference(t *testing.T) {
+	steady := []float64{3.1, 3, 3.3, 3.2, 3.4, 3.1, 3, 3.3}
 	p := rankOne(t, scripted(t,
-		script{method: "always", validation: 1, test: []float64{nan, nan, nan, nan, nan}},
-		script{method: "once", validation: 1, test: []float64{0.1, nan, 0.1, 0.1, 0.1}},
-		script{method: "overflows", validation: 6, test: []float64{1, 1, math.Inf(1), 1, 1}},
-		script{method: "never", validation: 5, test: high},
+		script{method: "always", validation: 1, test: slices.Repeat([]float64{nan}, 8)},
+		script{method: "once", validation: 1, test: []float64{0.1, nan, 0.1, 0.1, 0.1, 0.1, 0.1, 0.1}},
+		script{method: "overflows", validation: 9, test: []float64{1, 1, math.Inf(1), 1, 1}},
+		script{method: "never", validation: 5, test: steady},
+		script{method: "mostly", validation: 1, test: []float64{0.05, nan, nan, nan, nan, nan, nan, nan}},
 	), Options{})
-	once := p.Entry(2)
-	if got := methodsAndTiers(p); got != "never1 overflows2 once3 always4" || once.Runs != 5 || once.Diverged != 1 || once.Difference.Mean.Exists() {
-		t.Errorf("got %s, with %+v", got, once)
+	once, never, mostly := p.Entry(0), p.Entry(1), p.Entry(2)
+	if got := methodsAndTiers(p); got != "once1 never2 mostly3 overflows4 always5" {
+		t.Errorf("got %s", got)
+	}
+	if once.Runs != 8 || once.Diverged != 1 || !never.Differs || !near(never.Difference.Mean, 3.1) || mostly.Difference.Mean.Exists() {
+		t.Errorf("got %+v", p.Best(3))
 	}
 }
 

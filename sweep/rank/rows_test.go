@@ -56,7 +56,7 @@ func TestRowsAddUpToTheRecords(t *testing.T) {
 		})
 		for _, measure := range []string{"loss", "error"} {
 			p := rankOne(t, folder, Options{Measure: measure})
-			rows := must(must(newScorer(p, must(folder.Data(t.Context(), 0)))).series(0)).rows
+			rows := must(must(newScorer(p, must(folder.Data(t.Context(), 0)))).series(&p.order[0])).rows
 			got, want := stat.Mean(rows, nil), float64(p.Entry(0).Measure.Mean)
 			if p.Measure.ByError && !p.Measure.IsShare() {
 				got *= 2
@@ -130,7 +130,7 @@ func TestSeedsCannotShrinkTheRowsError(t *testing.T) {
 	many, kept := margin(128, spec.Auto)
 	alone, lacking := margin(128, spec.None)
 	// The mean of 50 squared normal errors has a relative standard error of √(2/50), so a margin near 40%.
-	if many < 0.25 || many > 0.6 || many < 0.9*few || alone > many/5 {
+	if many < 0.25 || many > 0.6 || many < 0.9*few || alone.Exists() {
 		t.Errorf("relative margins: %v for 8 seeds, %v for 128, %v for 128 without weights", few, many, alone)
 	}
 	if !kept.RowError || lacking.RowError || !hasNote(lacking, "keep.weights") {
@@ -172,5 +172,56 @@ func TestCopiesOfARowInOneGroupCountOnce(t *testing.T) {
 	}
 	if !near(margins[1], float64(margins[0])) {
 		t.Errorf("the margin is %v, and %v with nine copies of each row", margins[0], margins[1])
+	}
+}
+
+func TestWithoutItsDataOrWeightsARankingHasNoStars(t *testing.T) {
+	for name, lose := range map[string]func(path string) error{
+		"gone":       os.Remove,
+		"changed":    func(path string) error { return os.WriteFile(path, []byte("x,y\n1,2\n"), 0o600) },
+		"no weights": nil,
+	} {
+		s := spec.Spec{Seeds: 8, Data: []dataset.Spec{table(t, "y", 1)}, Train: spec.Choices{"epochs": []int{0, 50}}}
+		whole := rankOne(t, train(t, s), Options{})
+		if !whole.Entry(1).Differs {
+			t.Fatalf("training makes no difference: %+v", whole.Entry(1))
+		}
+		if lose == nil {
+			s.Keep.Weights = spec.None
+		}
+		folder, original := train(t, s), must(os.ReadFile(s.Data[0].Path))
+		if lose != nil {
+			must(0, lose(s.Data[0].Path))
+		}
+		p := rankOne(t, folder, Options{})
+		for _, e := range p.Best(2) {
+			if e.Differs || e.P.Exists() || e.Measure.Margin.Exists() || e.Tier != 0 || !e.Measure.Mean.Exists() {
+				t.Errorf("%s: %+v", name, e)
+			}
+		}
+		if remedy := filepath.Join(folder.Dir, "table.csv"); lose != nil {
+			must(0, os.WriteFile(remedy, original, 0o600))
+			if !hasNote(p, remedy) || rankOne(t, folder, Options{}).Entry(1).P != whole.Entry(1).P {
+				t.Errorf("%s: the remedy in %q does not work", name, p.Notes)
+			}
+		}
+	}
+}
+
+func TestDataInMemoryIsRankedInFull(t *testing.T) {
+	var inputs [][]float64
+	var targets []float64
+	for i := range 100 {
+		inputs, targets = append(inputs, []float64{float64(i)}), append(targets, float64(i+i%7))
+	}
+	if p := rankOne(t, train(t, spec.Spec{Data: []dataset.Spec{must(dataset.FromNumbers(inputs, targets))}}), Options{}); !p.RowError || !p.Baseline.Differs {
+		t.Errorf("the notes are %q", p.Notes)
+	}
+}
+
+func TestALeaderThatIsWorseThanAConstantIsCalledSo(t *testing.T) {
+	s := spec.Spec{Seeds: 32, Data: []dataset.Spec{table(t, "y", 1)}, Network: spec.Choices{"init": 3.0}, Train: spec.Choices{"epochs": 0}}
+	if p := rankOne(t, train(t, s), Options{}); !hasNote(p, "clearly worse than a constant") {
+		t.Errorf("the notes are %q", p.Notes)
 	}
 }

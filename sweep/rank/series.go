@@ -8,6 +8,7 @@ import (
 
 	"github.com/myriad/myriad/dataset"
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/sweep"
 	"github.com/myriad/myriad/sweep/rank/stats"
 	"github.com/myriad/myriad/sweep/store"
 )
@@ -76,16 +77,19 @@ func (s *scorer) estimate(a series) stats.Estimate {
 	e := a.acrossSeeds()
 	if a.rows != nil {
 		e.Spread = e.Plus(stats.GroupedSpread(a.rows, s.groups))
+	} else if s.sharesRows {
+		e.Variance = math.NaN() // the seeds' alone would find differences that are accidents of the test rows
 	}
 	return e
 }
 
-func (s *scorer) series(c int) (result series, err error) {
+func (s *scorer) series(summary *sweep.Summary) (result series, err error) {
+	c := summary.Configuration
 	result.seeds = slices.Repeat([]float64{math.NaN()}, s.folder.Configurations[c].Seeds)
 	var kept []store.Record
 	sound := 0
 	for record := range s.folder.Replicates(c) {
-		if record.Status == kernels.Diverged {
+		if !summary.Counts(&record) {
 			continue
 		}
 		sound++

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/myriad/myriad/graph"
-	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/sweep/internal/plan"
 	"github.com/myriad/myriad/sweep/store"
 )
@@ -36,7 +35,7 @@ func (p *Problem) Survival(i int) ([]Survival, error) {
 	survival := make([]Survival, len(inputs))
 	var runs, weighed Number
 	for record := range p.folder.Replicates(c) {
-		if record.Status == kernels.Diverged || !record.Kept.Has(store.KeptInputs) {
+		if !p.order[i].Counts(&record) || !record.Kept.Has(store.KeptInputs) {
 			continue
 		}
 		details, err := p.folder.Details(record)

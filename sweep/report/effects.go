@@ -32,7 +32,7 @@ const (
 	mostLevels, ranges = 16, 8
 )
 
-// An observation is a configuration's value on an axis, with its score. The score is NaN if any run diverged.
+// An observation is a configuration's value on an axis, with its score. The score is NaN if every run diverged.
 type observation struct {
 	value any
 	score float64
@@ -42,7 +42,7 @@ type observation struct {
 func (p *problem) effects() (effects []effect) {
 	scores := make([]float64, len(p.all))
 	for i, s := range p.all {
-		if scores[i] = p.ChosenBy.Score(s.Loss, s.Error); s.Diverged > 0 {
+		if scores[i] = p.ChosenBy.Score(s.Loss, s.Error); s.Diverged == s.Runs {
 			scores[i] = math.NaN()
 		}
 	}

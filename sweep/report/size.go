@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/sweep/rank"
 )
 
@@ -17,14 +18,16 @@ func (p *problem) sizeChart() *chart {
 	var methods []string
 	shades := map[string]int{}
 	for _, s := range p.all {
-		if s.Diverged > 0 {
+		if 2*s.Diverged > s.Runs {
 			continue
 		}
 		weights := 0.0
 		for record := range p.folder.Replicates(s.Configuration) {
-			weights += float64(record.Weights)
+			if s.Counts(&record) {
+				weights += float64(record.Weights)
+			}
 		}
-		means, sound = append(means, point{weights / float64(s.Runs), s.Error[measure.Part]}), append(sound, s.Configuration)
+		means, sound = append(means, point{weights / float64(s.Runs-s.Diverged), s.Error[measure.Part]}), append(sound, s.Configuration)
 		if method := p.folder.Method(s.Configuration); shades[method] == 0 {
 			methods = append(methods, method)
 			shades[method] = len(methods)
@@ -38,7 +41,7 @@ func (p *problem) sizeChart() *chart {
 	sampled := thin(sound, p.dots)
 	for _, c := range sampled {
 		for seed := range p.dots / len(sampled) {
-			if record, finished := p.folder.Record(c, seed); finished {
+			if record, finished := p.folder.Record(c, seed); finished && record.Status != kernels.Diverged {
 				specks[shade(c)] = append(specks[shade(c)], point{float64(record.Weights), record.Error[measure.Part]})
 			}
 		}
