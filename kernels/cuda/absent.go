@@ -8,6 +8,9 @@ import (
 	"github.com/myriad/myriad/kernels"
 )
 
+// Built says whether this binary has the CUDA backend.
+const Built = false
+
 // A Backend trains runs on GPUs. This binary cannot open one.
 type Backend struct{}
 

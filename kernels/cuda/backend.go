@@ -21,6 +21,9 @@ import (
 	"github.com/myriad/myriad/kernels/cuda/internal/selfcheck"
 )
 
+// Built says whether this binary has the CUDA backend.
+const Built = true
+
 // A Backend trains runs on one or more GPUs.
 type Backend struct {
 	cards   []*card.Card
