@@ -46,12 +46,13 @@ func TestCleanFile(t *testing.T) {
 
 // The Parquet files were written by pandas and pyarrow, and the workbook by openpyxl. types.parquet has float16,
 // decimal, unsigned, list, date and INT96 columns in three row groups. survey.xlsx has two sheets, a title, a blank
-// first column, number formats that hide digits, and a row of totals.
+// first column, number formats that hide digits, and a row of totals. The files in the legacy LZ4 codec, as bare blocks and
+// in Hadoop's frames, were written by fastparquet, and pyarrow reads them.
 func TestOtherFormatsGiveTheCleanResult(t *testing.T) {
 	byTime := func(path string) *dataset.Problem {
 		return load(t, dataset.Spec{Path: path, Target: []string{"class"}, TimeColumn: "sown"})
 	}
-	for _, name := range []string{"pandas.parquet", "types.parquet", "survey.xlsx"} {
+	for _, name := range []string{"pandas.parquet", "types.parquet", "lz4-block.parquet", "lz4-hadoop.parquet", "survey.xlsx"} {
 		expect(t, name, loadPlants(t, "testdata/"+name).Hash, loadPlants(t, "testdata/plants.csv").Hash)
 		expect(t, name+" by time", byTime("testdata/"+name).Hash, byTime("testdata/plants.csv").Hash)
 	}

@@ -56,7 +56,7 @@ func (l *loader) readInputs() ([]inputColumn, error) {
 		if _, err := index.Find(column.Name); err != nil {
 			return nil, err
 		}
-		described := Input{Name: column.Name}
+		described := Input{Name: column.Name, Time: l.uses[column.Index].time}
 		if input.levels != nil {
 			described.Categories = input.labels
 			l.noteMerged(column, input.levels)

@@ -25,6 +25,7 @@ const (
 // use is what the spec says of a column.
 type use struct {
 	target, ignored, categorical, numeric, splits bool
+	time                                          string // as in [Input], once the column's times have become seconds
 }
 
 // A loader turns a table as it was read into a problem.
@@ -91,7 +92,7 @@ func (l *loader) read(ctx context.Context, reader *table.Reader) (targets []*tab
 		switch {
 		case count(use.target, use.ignored, use.splits) > 1 && use.target, use.categorical && use.numeric:
 			return nil, nil, badinput.At("data", "column %s is given two uses that exclude each other", table.Quote(reader.Header[i]))
-		case use.splits && l.spec.TimeColumn != "":
+		case use.splits && l.spec.TimeColumn != "", use.numeric && !use.splits && !use.ignored:
 			modes[i] = table.MixedFull
 		case use.splits, use.categorical && !use.ignored:
 			modes[i] = table.Words
@@ -104,6 +105,10 @@ func (l *loader) read(ctx context.Context, reader *table.Reader) (targets []*tab
 	}
 	if len(l.frame.Lines) == 0 {
 		return nil, nil, badinput.At(reader.Name, "there are no rows below the header")
+	}
+	l.frame.DropTotals()
+	if err := l.readTimes(); err != nil {
+		return nil, nil, err
 	}
 	for _, name := range l.spec.Target {
 		at, _ := index.Find(name)

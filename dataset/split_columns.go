@@ -84,13 +84,14 @@ func (l *loader) times(column *table.Column) ([]float64, error) {
 	var readings [][]float64
 	furthest := 0
 	dated := table.WordOf(column.At(0)) >= 0
-	for _, order := range table.DateOrders() {
+	for _, way := range []string{table.DayFirst, table.MonthFirst, table.ClockTime} {
+		parse := table.NewTimeParser(way)
 		times := make([]float64, 0, len(l.frame.Lines))
 		for _, value := range column.All() {
 			word := table.WordOf(value)
 			ok := dated == (word >= 0)
 			if ok && dated {
-				value, ok = order.Seconds(column.Words[word])
+				value, ok = parse(column.Words[word])
 			}
 			if !ok {
 				break

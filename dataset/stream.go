@@ -59,6 +59,7 @@ type streamed struct {
 	byKey, byText   map[string]int32
 	missing, unseen int
 	firstUnseen     string
+	parseTime       table.TimeParser
 }
 
 // Open finds the schema's inputs in a table, by name. Other columns are passed over.
@@ -154,6 +155,8 @@ func (s *Stream) number(input *streamed, cell table.Cell) (float64, error) {
 	switch {
 	case err != nil:
 		return 0, err
+	case input.Time != "" && kind != table.Missing && !table.IsFiller(cell.Text):
+		return s.seconds(input, cell)
 	case kind == table.Number:
 		return value, s.reader.CheckSize(s.reader.Line(), input.column, value)
 	case kind == table.Word && !table.IsFiller(cell.Text):

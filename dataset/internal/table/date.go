@@ -32,32 +32,94 @@ func dateCell(date time.Time) Cell {
 	return Cell{Text: date.Format("2006-01-02 15:04:05.999999999")}
 }
 
-// A DateOrder is one way to read dates, as layouts of package time.
-type DateOrder []string
+// The ways to read times as seconds. Dates count from 1970 in UTC, and clocks from midnight.
+const (
+	DayFirst   = "day-first"   // 01/02/2024 is in February
+	MonthFirst = "month-first" // 01/02/2024 is in January
+	ClearDate  = "date"        // 01/02/2024 is refused
+	ClockTime  = "clock"       // times of day and durations
+)
 
-// DateOrders lists the readings of a column of dates. They differ in whether 01/02/2024 is in February or January.
-func DateOrders() []DateOrder {
-	clear := []string{"2006-1-2", "2006/1/2", "2006.1.2", "2.1.2006", "2 Jan 2006", "2 January 2006", "2-Jan-2006", "2-Jan-06", "Jan 2, 2006", "January 2, 2006", "2006-01"}
-	var orders []DateOrder
-	for _, dates := range [][]string{{"2/1/2006", "2-1-2006", "2/1/06"}, {"1/2/2006", "1-2-2006", "1/2/06"}} {
-		var order DateOrder
-		for _, date := range append(dates, clear...) {
-			for _, clock := range []string{"", " 15:04:05", "T15:04:05", "T15:04:05Z07:00", " 15:04:05Z07:00", " 15:04", "T15:04", " 3:04 PM", " 3:04:05 PM"} {
-				order = append(order, date+clock)
-			}
+// A TimeParser reads a time as seconds. It is not safe for concurrent use.
+type TimeParser func(text string) (seconds float64, ok bool)
+
+// NewTimeParser gives the parser for one of the ways to read times.
+func NewTimeParser(way string) TimeParser {
+	switch way {
+	case DayFirst:
+		return dateParser("2/1/2006", "2-1-2006", "2/1/06", "2-1-06")
+	case MonthFirst:
+		return dateParser("1/2/2006", "1-2-2006", "1/2/06", "1-2-06")
+	case ClockTime:
+		return func(text string) (float64, bool) {
+			clock, ok := ParseClock(text)
+			return clock.Seconds, ok
 		}
-		orders = append(orders, order)
 	}
-	return orders
+	dayFirst, monthFirst := NewTimeParser(DayFirst), NewTimeParser(MonthFirst)
+	return func(text string) (float64, bool) {
+		one, isOne := dayFirst(text)
+		other, isOther := monthFirst(text)
+		if !isOne {
+			return other, isOther
+		}
+		return one, !isOther || one == other
+	}
 }
 
-// Seconds reads a date as seconds since 1970. The layout that fits moves to the front, for the next date.
-func (o DateOrder) Seconds(text string) (float64, bool) {
-	for i, layout := range o {
-		if date, err := time.Parse(layout, text); err == nil {
-			o[0], o[i] = o[i], o[0]
-			return float64(date.Unix()) + float64(date.Nanosecond())/1e9, true
+// dateParser tries layouts of package time: the given ones, and those that are clear. The one that fits moves to the front, for the next date.
+func dateParser(dates ...string) TimeParser {
+	dates = append(dates, "2006-1-2", "2006/1/2", "2006.1.2", "2.1.2006", "2.1.06", "2006-1", "2006/1", "1/2006",
+		"2 Jan 2006", "2-Jan-2006", "2-Jan-06", "2 Jan 06", "2Jan2006", "2Jan06", "Jan 2 2006", "Jan-2 2006", "Jan 2006", "Jan-2006", "Jan-06")
+	var layouts []string
+	for _, clock := range []string{"", " 15:04:05", "T15:04:05", " 15:04", "T15:04", " 3:04 PM", " 3:04:05 PM"} {
+		for _, zone := range []string{"", "Z07:00", "Z0700", "Z07"}[:1+3*count(clock != "")] {
+			for _, date := range dates {
+				layouts = append(layouts, date+clock+zone)
+			}
 		}
 	}
-	return 0, false
+	return func(text string) (float64, bool) {
+		date, err := time.ParseInLocation(layouts[0], text, time.UTC)
+		if err != nil {
+			text = plainDate(text)
+		}
+		for i := 0; err != nil && i < len(layouts); i++ {
+			if date, err = time.ParseInLocation(layouts[i], text, time.UTC); err == nil {
+				layouts[0], layouts[i] = layouts[i], layouts[0]
+			}
+		}
+		return float64(date.Unix()) + float64(date.Nanosecond())/1e9, err == nil
+	}
+}
+
+type rewrite struct {
+	pattern *regexp.Regexp
+	result  string
+}
+
+var dateRewrites = sync.OnceValue(func() (rewrites []rewrite) {
+	for _, pair := range [][2]string{
+		{`^(MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*,? `, ""},
+		{`(JAN|FEB|MAR|APR|MAY|JUN|JUL|AUG|SEP|OCT|NOV|DEC)[A-Z]*\.?`, "$1"},
+		{`(\d)(ST|ND|RD|TH)\b`, "$1"},
+		{`[.,] `, " "},
+		{`[年月](\d)`, "-$1"},
+		{`[月日]`, ""},
+		{`(\d)([AP]M)`, "$1 $2"},
+		{` ?(UTC|GMT)$`, "Z"},
+		{` ([+-]\d\d(:?\d\d)?|Z)$`, "$1"},
+	} {
+		rewrites = append(rewrites, rewrite{regexp.MustCompile(pair[0]), pair[1]})
+	}
+	return rewrites
+})
+
+// plainDate makes "Tuesday, 2nd January 2024 3:04pm UTC" into "2 JAN 2024 3:04 PMZ".
+func plainDate(text string) string {
+	text = strings.ToUpper(text)
+	for _, rewrite := range dateRewrites() {
+		text = rewrite.pattern.ReplaceAllString(text, rewrite.result)
+	}
+	return text
 }

@@ -3,6 +3,7 @@ package table
 import (
 	"errors"
 	"io"
+	"math"
 	"slices"
 	"strings"
 )
@@ -47,7 +48,51 @@ func (r *Reader) isTotal(cells []Cell) bool {
 		return false
 	}
 	text := strings.TrimSuffix(cells[firstFilled(cells)].Text, ":")
-	return slices.ContainsFunc(totalWords, func(word string) bool { return strings.EqualFold(word, text) })
+	return slices.ContainsFunc(totalWords, func(word string) bool { return strings.EqualFold(word, text) }) && !r.isLikeData(cells)
+}
+
+// isLikeData is true of a row that fills the columns as the first rows do, with numbers no larger than theirs.
+// Total is also a brand. Where such a row is a total after all, [Frame.DropTotals] finds that from its sums.
+func (r *Reader) isLikeData(cells []Cell) bool {
+	for column, size := range r.sizes {
+		cell := cellAt(cells, column)
+		value, isNumber := anyNumber(cell)
+		if cell.blank() && size.always || isNumber && math.Abs(value) > size.largest || size.largest > 0 && !isNumber && !cell.blank() {
+			return false
+		}
+	}
+	return true
+}
+
+// A columnSize describes a column's cells in the first rows.
+type columnSize struct {
+	largest float64
+	always  bool // none is blank
+}
+
+func (r *Reader) learnSizes() {
+	r.sizes = slices.Repeat([]columnSize{{always: true}}, len(r.Header))
+	for _, row := range r.queue[:min(len(r.queue), 100)] {
+		if labelOf(row.cells[firstFilled(row.cells)].Text) != noLabel || r.isRemark(row.cells) {
+			continue
+		}
+		for column := range r.sizes {
+			cell, size := cellAt(row.cells, column), &r.sizes[column]
+			value, _ := anyNumber(cell)
+			size.largest, size.always = max(size.largest, math.Abs(value)), size.always && !cell.blank()
+		}
+	}
+}
+
+// anyNumber reads a cell under whichever decimal mark makes it a number, the point first.
+func anyNumber(cell Cell) (float64, bool) {
+	if cell.Typed {
+		return cell.Number, true
+	}
+	if value, ok := parseNumber(cell.Text, '.'); ok {
+		return value, true
+	}
+	return parseNumber(cell.Text, ',')
 }
 
 // isRemark is true of a phrase that stands alone in its row.

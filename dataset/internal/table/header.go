@@ -30,14 +30,15 @@ func (r *Reader) findHeader(options Options) error {
 	}
 	wanted := nameSet(options.Wanted)
 	at := headerRow(r.queue, options.Wanted)
-	if matches(r.queue[at].cells, wanted) == 0 && holdsValues(r.queue[at].cells, r.queue[at+1:]) {
-		r.numberColumns(at)
-		return nil
-	}
 	names, last := joinHeader(r.queue, at, options)
 	first := at
 	if last == at && !slices.Equal(names, r.queue[at].cells) {
 		first--
+	}
+	byPlace := len(r.queue) == 1 && len(wanted) > 0 && !slices.ContainsFunc(options.Wanted, func(name string) bool { return !strings.HasPrefix(name, "column ") })
+	if first == last && matches(names, wanted) == 0 && (byPlace || holdsValues(names, r.queue[at+1:])) {
+		r.numberColumns(at)
+		return nil
 	}
 	switch line := r.queue[first].line; {
 	case first < last:

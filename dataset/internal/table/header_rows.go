@@ -53,6 +53,10 @@ func joinHeader(head []row, at int, options Options) (names []Cell, last int) {
 	adjacent := func(lower int) bool {
 		return lower > 0 && lower < len(head) && head[lower].line == head[lower-1].line+1 && !slices.ContainsFunc(head[lower].cells, isValue)
 	}
+	// The table is compared with its header only up to where a joined file repeats that.
+	if again := slices.IndexFunc(head[at+1:], func(r row) bool { return slices.Equal(r.cells, head[at].cells) }); again > 1 {
+		head = head[:at+1+again]
+	}
 	switch {
 	case adjacent(at) && completes(head[at-1].cells, head[at].cells, head[at+1:], wanted):
 		return joinNames(head[at-1].cells, head[at].cells, wanted), at

@@ -63,8 +63,8 @@ func openParquet(name string, content *io.SectionReader) (_ *parquetSource, err 
 	}
 	for _, group := range file.Metadata().RowGroups {
 		for _, chunk := range group.Columns {
-			if codec := chunk.MetaData.Codec; codec == format.Lz4 || codec == format.LZO {
-				return nil, badinput.At(name, "it is compressed with Parquet's legacy %s codec, which cannot be read; write it again with snappy, zstd or gzip", codec)
+			if chunk.MetaData.Codec == format.LZO {
+				return nil, badinput.At(name, "it is compressed with LZO, which cannot be read; write it again with snappy, zstd or gzip")
 			}
 		}
 	}

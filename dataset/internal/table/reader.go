@@ -116,6 +116,7 @@ type Reader struct {
 	coded         []bool // the columns whose numbers the file declares to be categories
 	required      []int
 	headerLine    int
+	sizes         []columnSize
 	headerRows    [][]Cell
 	queue         []row // read ahead, and not yet returned
 	settled       int   // how many rows of the queue are known not to be a footer
@@ -133,6 +134,9 @@ func newReader(name string, from source, shape layout, options Options) (*Reader
 	if err != nil {
 		_ = from.Close()
 		return nil, err
+	}
+	if !r.strict {
+		r.learnSizes()
 	}
 	r.learnNumbers(options)
 	return r, nil
