@@ -44,6 +44,28 @@ func Compile(recipe Recipe, options Options) (compiled *program.Program, err err
 	return p, nil
 }
 
+// CompileRows returns a program whose Finish stores a value for each training row in a variable, and whose only state is the weights.
+// It is traced as if the row were the only one, so a sum or a mean over rows gives the row's own term.
+func CompileRows(model *Model, precision Precision, value func(s *Step) Value) (p *program.Program, values *expr.Var, err error) {
+	defer expr.Recover(&err)
+	s := newStep(Recipe{Model: model, Precision: precision, Counts: [3]int{Train: 1}}, Options{})
+	p = s.program
+	p.Status.Kind, p.Epochs.Kind = expr.Temp, expr.Temp
+	p.Finish = s.section(func() {
+		rows := (&expr.Rewriter{After: func(n *expr.Node) *expr.Node {
+			if n.Op == expr.RowSum {
+				return n.Args[0]
+			}
+			return n
+		}}).Rewrite(value(s).expr())
+		values = &expr.Var{Kind: expr.Temp, Domain: expr.Rows, Width: rows.Width}
+		s.assign(s.now(), values, rows)
+	})
+	p.Setup = []program.Statement{s.moments[0].assign}
+	p.Schedule()
+	return p, values, nil
+}
+
 // BatchRows is the number of rows in a full batch.
 func (r Recipe) BatchRows() int {
 	if r.Batch == 0 {

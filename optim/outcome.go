@@ -47,19 +47,17 @@ func (c *Configuration) Outcome(result *kernels.Result) Outcome {
 
 // measure outputs the weights left and, for each part, the loss, the summed error and the number of terms in that sum.
 func (r *run) measure() {
-	s, w := r.s, r.s.Weights()
+	s := r.s
 	s.Halt(kernels.Diverged, r.Loss(kernels.Train).Finite().Not())
 	s.Output(r.Policy.WeightsLeft(s))
 	for part := range kernels.Batch {
-		switch rows := s.Count(part); {
-		case rows == 0:
+		if s.Count(part) == 0 {
 			s.Output(number(math.NaN()), zero, zero)
-		case r.Targets.Classes:
-			s.Output(r.reportedLoss(part), s.SumRows(part, r.Targets.misclassified(s, w)), number(float64(rows)))
-		default:
-			errors := s.Outputs(w).Sub(s.Targets()).Mul(s.Units())
-			s.Output(r.reportedLoss(part), s.SumRows(part, errors.Square()), number(float64(rows*s.Model().Outputs)))
+			continue
 		}
+		loss := r.reportedLoss(part)
+		sum, terms := r.Targets.SummedError(s, part)
+		s.Output(loss, sum, number(float64(terms)))
 	}
 }
 

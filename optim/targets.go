@@ -24,6 +24,16 @@ func (t Targets) unsolved(s *kernels.Step, w kernels.Value) kernels.Value {
 	return t.side(s, w).AtLeast(number(solvedMargin)).Not()
 }
 
+// SummedError counts the rows of a part that are misclassified, or adds up the squared errors in the targets' own units.
+// It also gives the number of terms in that sum.
+func (t Targets) SummedError(s *kernels.Step, part kernels.Part) (sum kernels.Value, terms int) {
+	if t.Classes {
+		return s.SumRows(part, t.misclassified(s, s.Weights())), s.Count(part)
+	}
+	errors := s.Outputs(s.Weights()).Sub(s.Targets()).Mul(s.Units())
+	return s.SumRows(part, errors.Square()), s.Count(part) * s.Model().Outputs
+}
+
 // misclassified is 1 for each row whose class does not win outright. Net inputs decide, since squashed outputs can tie.
 func (t Targets) misclassified(s *kernels.Step, w kernels.Value) kernels.Value {
 	if s.Model().Outputs == 1 {

@@ -38,17 +38,17 @@ func (c Criterion) Score(loss, errors [3]float64) float64 {
 	return score
 }
 
-// Criterion returns the criterion for a problem, which indexes Problems.
+// Criterion returns the criterion for a problem, counted from 0 in the order of the spec.
 func (f *Folder) Criterion(problem int) Criterion {
 	criterion, first := Criterion{Part: kernels.Train}, -1
-	if f.Problems[problem].Rows[kernels.Validation] > 0 {
+	if f.stored.Problems[problem].Rows[kernels.Validation] > 0 {
 		criterion.Part = kernels.Validation
 	}
-	for c := range f.OfProblem(problem) {
+	for c := range f.stored.OfProblem(problem) {
 		if first < 0 {
 			first = c
 		}
-		criterion.ByError = criterion.ByError || !f.SameLoss(first, c)
+		criterion.ByError = criterion.ByError || !f.stored.SameLoss(first, c)
 	}
 	return criterion
 }
@@ -79,7 +79,7 @@ func noChoice(plan *store.Plan, problem int) string {
 
 // A Summary gives the means over the finished runs of one configuration.
 type Summary struct {
-	// Configuration indexes the folder's Configurations.
+	// Configuration is the number that the methods of [Folder] take.
 	Configuration int
 	// Runs counts the finished runs. Diverged counts those of them that diverged or blew up, which the means leave out.
 	Runs, Diverged    int
@@ -94,9 +94,9 @@ type Summary struct {
 func (s *Summary) sound() int { return s.Runs - s.Diverged }
 
 func (f *Folder) summarise(c int) Summary {
-	s := Summary{Configuration: c, regression: f.Problem(c).Task == dataset.Regression}
+	s := Summary{Configuration: c, regression: f.stored.Problem(c).Task == dataset.Regression}
 	s.misfitLimit = f.misfitLimit(c, s.regression)
-	for record := range f.Replicates(c) {
+	for record := range f.stored.Replicates(c) {
 		if s.Runs++; !s.Counts(&record) {
 			s.Diverged++
 			continue
@@ -121,8 +121,8 @@ func (f *Folder) summarise(c int) Summary {
 // plus their paired difference. Runs that diverged raise the mean of the others.
 func (f *Folder) PairedMean(problem int, criterion Criterion) func(*Summary) float64 {
 	var fullest Summary
-	for c := range f.OfProblem(problem) {
-		if f.Configurations[c].Seeds > fullest.sound() {
+	for c := range f.stored.OfProblem(problem) {
+		if f.stored.Configurations[c].Seeds > fullest.sound() {
 			if other := f.summarise(c); other.sound() > fullest.sound() {
 				fullest = other
 			}
@@ -130,12 +130,12 @@ func (f *Folder) PairedMean(problem int, criterion Criterion) func(*Summary) flo
 	}
 	mean := func(s *Summary) float64 {
 		own := criterion.Score(s.Loss, s.Error)
-		if seeds := f.Configurations[fullest.Configuration].Seeds; s.sound() == seeds && f.Configurations[s.Configuration].Seeds == seeds {
+		if seeds := f.stored.Configurations[fullest.Configuration].Seeds; s.sound() == seeds && f.stored.Configurations[s.Configuration].Seeds == seeds {
 			return own
 		}
 		sum, pairs := 0.0, 0
-		for a := range f.Replicates(s.Configuration) {
-			if b, ran := f.Record(fullest.Configuration, a.Seed); ran && s.Counts(&a) && fullest.Counts(&b) {
+		for a := range f.stored.Replicates(s.Configuration) {
+			if b, ran := f.stored.Record(fullest.Configuration, a.Seed); ran && s.Counts(&a) && fullest.Counts(&b) {
 				sum, pairs = sum+criterion.Score(a.Loss, a.Error)-criterion.Score(b.Loss, b.Error), pairs+1
 			}
 		}
@@ -164,7 +164,7 @@ func (f *Folder) Leaders(problem, limit int) []Summary {
 		slices.SortFunc(leaders, compare)
 		leaders = leaders[:min(len(leaders), max(limit, 0))]
 	}
-	for c := range f.OfProblem(problem) {
+	for c := range f.stored.OfProblem(problem) {
 		if summary := f.summarise(c); summary.Runs > 0 {
 			summary.score = mean(&summary)
 			leaders = append(leaders, summary)
@@ -183,19 +183,19 @@ func (f *Folder) Leaders(problem, limit int) []Summary {
 func (f *Folder) KeptRuns(c int) []store.Record {
 	var records []store.Record
 	summary := f.summarise(c)
-	for record := range f.Replicates(c) {
+	for record := range f.stored.Replicates(c) {
 		if record.Kept.Has(store.KeptWeights) && summary.Counts(&record) {
 			records = append(records, record)
 		}
 	}
-	criterion := f.Criterion(f.Family(c).Problem)
+	criterion := f.Criterion(f.stored.Family(c).Problem)
 	criterion.ByError = false // they share one loss function
 	slices.SortStableFunc(records, func(a, b store.Record) int {
 		return cmp.Compare(criterion.Score(a.Loss, a.Error), criterion.Score(b.Loss, b.Error))
 	})
-	source := &f.Problem(c).Source
+	source := &f.stored.Problem(c).Source
 	sameValidationRows := criterion.Part == kernels.Validation && (source.SplitColumn != "" || source.TimeColumn != "")
-	if !sameValidationRows && !onlyToFit(f.Problem(c)) && len(records) > 0 {
+	if !sameValidationRows && !onlyToFit(f.stored.Problem(c)) && len(records) > 0 {
 		median := (len(records) - 1) / 2
 		records[0], records[median] = records[median], records[0]
 	}

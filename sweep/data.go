@@ -13,10 +13,10 @@ import (
 	"github.com/myriad/myriad/sweep/internal/plan"
 )
 
-// Data loads a problem, which indexes Problems, again. It fails if the file has gone or changed, or was a pipe.
+// Data loads a problem, counted from 0 in the order of the spec, again. It fails if the file has gone or changed, or was a pipe.
 // Data that was given in memory is only in the folder that [Run] returned. A file that has moved is also looked for in the folder and beside it.
 func (f *Folder) Data(ctx context.Context, problem int) (*dataset.Problem, error) {
-	stored := &f.Problems[problem]
+	stored := &f.stored.Problems[problem]
 	if data := f.inMemory[stored.Hash]; data != nil {
 		return data, nil
 	}

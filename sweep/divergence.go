@@ -29,25 +29,25 @@ func misfit(regression bool, record *store.Record) float64 {
 
 // constantMisfit is about the [misfit] of a constant answer to configuration c's problem, or +Inf if the folder does not tell.
 func (f *Folder) constantMisfit(c int) float64 {
-	if f.Problem(c).Task != dataset.Regression {
-		return max(1, math.Log(float64(f.Family(c).Coding.Outputs)))
+	if f.stored.Problem(c).Task != dataset.Regression {
+		return max(1, math.Log(float64(f.stored.Family(c).Coding.Outputs)))
 	}
-	problem := f.Family(c).Problem
+	problem := f.stored.Family(c).Problem
 	variance, _ := f.variances.LoadOrStore(problem, sync.OnceValue(func() float64 { return f.targetVariance(problem) }))
 	return variance.(func() float64)()
 }
 
 // targetVariance is the greatest variance of a regression's targets, from the scaling that is kept with a run's weights.
 func (f *Folder) targetVariance(problem int) float64 {
-	for c := range f.OfProblem(problem) {
-		record, _ := f.Record(c, 0)
+	for c := range f.stored.OfProblem(problem) {
+		record, _ := f.stored.Record(c, 0)
 		details, err := f.Details(record)
 		if !record.Kept.Has(store.KeptWeights) || err != nil {
 			continue
 		}
 		scaling, variance := kernels.Data{Columns: details.Columns}, 0.0
-		for target := range f.Family(c).Coding.Outputs {
-			variance = max(variance, math.Pow(scaling.Affine(f.Problem(c).Width()+target).Scale, -2))
+		for target := range f.stored.Family(c).Coding.Outputs {
+			variance = max(variance, math.Pow(scaling.Affine(f.stored.Problem(c).Width()+target).Scale, -2))
 		}
 		return variance
 	}
@@ -57,7 +57,7 @@ func (f *Folder) targetVariance(problem int) float64 {
 // misfitLimit is the [misfit] past which a run of configuration c has blown up.
 func (f *Folder) misfitLimit(c int, regression bool) float64 {
 	least, most := math.Inf(1), 0.0
-	for record := range f.Replicates(c) {
+	for record := range f.stored.Replicates(c) {
 		if value := misfit(regression, &record); record.Status != kernels.Diverged && !math.IsNaN(value) {
 			least, most = min(least, value), max(most, value)
 		}
@@ -80,7 +80,7 @@ func (f *Folder) penalty(s *Summary, criterion Criterion) float64 {
 		return 0
 	}
 	var scores []float64
-	for record := range f.Replicates(s.Configuration) {
+	for record := range f.stored.Replicates(s.Configuration) {
 		if s.Counts(&record) {
 			scores = append(scores, criterion.Score(record.Loss, record.Error))
 		}

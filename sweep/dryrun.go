@@ -32,7 +32,7 @@ func DryRun(ctx context.Context, s *spec.Spec, dir string, options Options) (*Fo
 		return nil, err
 	}
 	job.describe(&options)
-	schedule := job.Schedule(job.held.Snapshot, options.Shard.Index, options.Shard.count())
+	schedule := job.Schedule(job.held.stored, options.Shard.Index, options.Shard.count())
 	forecast := &Forecast{
 		Configurations: len(job.Plan.Configurations), Seeds: s.Replicates(),
 		Runs: job.Plan.Runs(), Assigned: schedule.Assigned, Missing: schedule.Runs,

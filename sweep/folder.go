@@ -14,11 +14,21 @@ import (
 // A Folder is the plan and the finished runs of a sweep, as they stood when it was opened.
 // It keeps no file open, and is safe for concurrent use.
 type Folder struct {
-	*store.Snapshot
+	// Dir is the folder's path.
+	Dir string
+
+	stored *store.Snapshot
+	handle // gives stored to the packages that rank and report
 	// inMemory holds, by hash, the problems that were given to [Run] as slices, which no path leads back to.
 	inMemory map[string]*dataset.Problem
 	// variances holds, by problem, a function that computes [Folder.targetVariance] once.
 	variances sync.Map
+}
+
+type handle = store.Handle
+
+func newFolder(s *store.Snapshot) *Folder {
+	return &Folder{Dir: s.Dir, stored: s, handle: store.NewHandle(s)}
 }
 
 // Open reads a sweep's folder, even while the sweep is running.
@@ -27,7 +37,7 @@ func Open(dir string) (*Folder, error) {
 	if err != nil {
 		return nil, folderError(dir, err)
 	}
-	return &Folder{Snapshot: snapshot}, nil
+	return newFolder(snapshot), nil
 }
 
 // openAs reads a folder as it will be once it holds a plan.
@@ -36,7 +46,7 @@ func openAs(dir string, plan *store.Plan) (*Folder, error) {
 	if err != nil {
 		return nil, folderError(dir, err)
 	}
-	return &Folder{Snapshot: snapshot}, nil
+	return newFolder(snapshot), nil
 }
 
 // folderError tells the faults that lie in the choice of a folder from failures to read or write it.
@@ -76,21 +86,21 @@ func (f *Folder) Incomplete() string {
 func (f *Folder) faults() []string {
 	const listed = 10
 	var faults []string
-	for _, damage := range f.Damage[:min(len(f.Damage), listed)] {
+	for _, damage := range f.stored.Damage[:min(len(f.stored.Damage), listed)] {
 		faults = append(faults, damage.String())
 	}
-	if len(f.Damage) > listed {
-		faults = append(faults, fmt.Sprintf("%d more stretches of the logs are damaged", len(f.Damage)-listed))
+	if len(f.stored.Damage) > listed {
+		faults = append(faults, fmt.Sprintf("%d more stretches of the logs are damaged", len(f.stored.Damage)-listed))
 	}
-	if f.Unplanned > 0 {
-		faults = append(faults, fmt.Sprintf("%d records belong to no plan in the folder, and are left out", f.Unplanned))
+	if f.stored.Unplanned > 0 {
+		faults = append(faults, fmt.Sprintf("%d records belong to no plan in the folder, and are left out", f.stored.Unplanned))
 	}
 	return faults
 }
 
 // Err is not nil if damage may be the reason why runs are missing. Running the sweep again mends that.
 func (f *Folder) Err() error {
-	if len(f.Damage) > 0 && !f.Complete() {
+	if len(f.stored.Damage) > 0 && !f.Complete() {
 		return fmt.Errorf("%s has lost runs to damage; run the sweep again to restore them", f.Dir)
 	}
 	return nil

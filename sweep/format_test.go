@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/myriad/myriad/sweep"
+	"github.com/myriad/myriad/sweep/internal/plan"
 	"github.com/myriad/myriad/sweep/store"
 )
 
@@ -45,10 +46,10 @@ func writeNewestFixture(t *testing.T) {
 	// The plan gets a path that is the same in every checkout, and with it a new checksum.
 	plans, err := filepath.Glob(filepath.Join(dir, "plan-*"))
 	must(t, err)
-	plan, err := os.ReadFile(plans[0])
+	text, err := os.ReadFile(plans[0])
 	must(t, errors.Join(err, os.Remove(plans[0])))
-	plan = bytes.ReplaceAll(plan, []byte(folder.Problems[0].Source.Path), []byte("/data/data.csv"))
-	must(t, os.WriteFile(filepath.Join(dir, "plan-000001-"+store.ContentName(plan)+".json"), plan, 0o600))
+	text = bytes.ReplaceAll(text, []byte(store.Of(folder).Problems[0].Source.Path), []byte("/data/data.csv"))
+	must(t, os.WriteFile(filepath.Join(dir, "plan-000001-"+store.ContentName(text)+".json"), text, 0o600))
 }
 
 func checkFixture(t *testing.T, format, runs int, asReleased func(contents string) string) {
@@ -65,4 +66,26 @@ func checkFixture(t *testing.T, format, runs int, asReleased func(contents strin
 		t.Errorf("%d runs; %q", folder.Finished(), warnings)
 	}
 	checkPredictions(t, folder, nil)
+	graphs := plan.Graphs{Folder: store.Of(folder)}
+	for c, configuration := range graphs.Folder.Configurations {
+		stored, err := graphs.Folder.Graph(c)
+		must(t, err)
+		model, _, err := graphs.Of(c)
+		if must(t, err); (stored != nil) != (format > 1) || model.Weights != graphs.Folder.Families[configuration.Family].Weights {
+			t.Errorf("configuration %d has the graph %v, with %d weights", c, stored, model.Weights)
+		}
+	}
+}
+
+func TestEachGraphIsStoredOnce(t *testing.T) {
+	dir := t.TempDir()
+	for _, c := range []struct {
+		override string
+		files    int
+	}{{"seeds=1", 1}, {"seeds=2", 1}, {"network.hidden=3,4", 2}, {"network.hidden=4", 2}} {
+		run(t, parse(t, small, c.override), dir, sweep.Options{})
+		if files, _ := filepath.Glob(filepath.Join(dir, "graphs-*")); len(files) != c.files {
+			t.Errorf("after %s the folder has %q", c.override, files)
+		}
+	}
 }

@@ -23,10 +23,10 @@ func hardwareOf(backend kernels.Backend) store.Hardware {
 // own. They must match the record's bits, so each run is trained again with its set. A record of format 1 names none,
 // and the vector sets are tried in turn.
 func (j *job) completeDetails(ctx context.Context, folder *Folder, options *Options) (*Folder, error) {
-	lacking := j.Schedule(folder.Snapshot, options.Shard.Index, options.Shard.count())
+	lacking := j.Schedule(folder.stored, options.Shard.Index, options.Shard.count())
 	for _, set := range cpu.InstructionSets() {
 		hardware := store.Hardware{Device: "cpu", Instructions: set}
-		tooSlowToGuess := set == "go" && !slices.Contains(folder.Hardware(), hardware)
+		tooSlowToGuess := set == "go" && !slices.Contains(folder.stored.Hardware(), hardware)
 		if tooSlowToGuess || slices.Contains(j.tried, hardware) || lacking.For(hardware).Runs == 0 {
 			continue
 		}
@@ -37,18 +37,18 @@ func (j *job) completeDetails(ctx context.Context, folder *Folder, options *Opti
 		if folder, err = j.trainOn(ctx, backend, lacking, folder.Dir, options); err != nil {
 			return nil, err
 		}
-		lacking = j.Schedule(folder.Snapshot, options.Shard.Index, options.Shard.count())
+		lacking = j.Schedule(folder.stored, options.Shard.Index, options.Shard.count())
 	}
 	if lacking.Runs > 0 {
 		options.note("warning: %d runs still lack weights or curves, because training them here does not give the bits of their records (made on %s). "+
-			"Run this where they were made, or use a new folder", lacking.Runs, listHardware(folder.Hardware()))
+			"Run this where they were made, or use a new folder", lacking.Runs, listHardware(folder.stored.Hardware()))
 	}
 	return folder, nil
 }
 
 // mixedRounding is a warning if a folder's records are known to come from different hardware, and empty otherwise.
 func mixedRounding(f *Folder) string {
-	all := f.Hardware()
+	all := f.stored.Hardware()
 	known := slices.DeleteFunc(slices.Clone(all), func(h store.Hardware) bool {
 		return h.Instructions == "" && slices.ContainsFunc(all, func(other store.Hardware) bool { return other.Device == h.Device && other != h })
 	})

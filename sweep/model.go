@@ -59,11 +59,11 @@ func (f *Folder) Model(choice ModelChoice) (*model.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	problem, family := f.Problem(c), f.Family(c)
-	precision, _ := f.Choice(c, "precision").(string)
+	problem, family := f.stored.Problem(c), f.stored.Family(c)
+	precision, _ := f.stored.Choice(c, "precision").(string)
 	m := &model.Model{Schema: problem.Schema, Coding: family.Coding, Precision: kernels.Precision(precision)}
-	m.Output, _ = f.Choice(c, "output").(string)
-	if name, own := f.Choice(c, "graph").(string); own {
+	m.Output, _ = f.stored.Choice(c, "output").(string)
+	if name, own := f.stored.Choice(c, "graph").(string); own {
 		if m.Network = choice.Graphs[name]; m.Network == nil {
 			return nil, badinput.At(f.Dir, "the network %q was written in Go, so only a program that passes it in ModelChoice.Graphs can use it", name)
 		}
@@ -86,7 +86,7 @@ func (f *Folder) choose(choice ModelChoice) (c int, runs []store.Record, err err
 	if choice.Run != "" {
 		id, _ := store.ParseID(choice.Run)
 		var found bool
-		if named, found = f.Find(id); !found {
+		if named, found = f.stored.Find(id); !found {
 			return 0, nil, badinput.At(f.Dir, "no finished run has the id %q; `myriad results` lists them", choice.Run)
 		}
 		c = named.Configuration
@@ -114,23 +114,23 @@ func (f *Folder) bestConfiguration(problem string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	if reason := noChoice(f.Plan, p); reason != "" {
+	if reason := noChoice(f.stored.Plan, p); reason != "" {
 		return 0, badinput.At(f.Dir, "%s", reason)
 	}
 	leaders := f.Leaders(p, 1)
 	switch {
 	case len(leaders) == 0:
-		return 0, badinput.At(f.Dir, "no run on %q has finished yet", f.Problems[p].Name)
+		return 0, badinput.At(f.Dir, "no run on %q has finished yet", f.stored.Problems[p].Name)
 	case leaders[0].Diverged == leaders[0].Runs:
-		return 0, badinput.At(f.Dir, "every run on %q diverged", f.Problems[p].Name)
+		return 0, badinput.At(f.Dir, "every run on %q diverged", f.stored.Problems[p].Name)
 	}
 	return leaders[0].Configuration, nil
 }
 
-// FindProblem returns the index in Problems of the one with a name. The name may be empty if there is only one.
+// FindProblem returns the number of the problem with a name. The name may be empty if there is only one.
 func (f *Folder) FindProblem(name string) (int, error) {
 	var names []string
-	for _, problem := range f.Problems {
+	for _, problem := range f.stored.Problems {
 		names = append(names, problem.Name)
 	}
 	if name == "" && len(names) == 1 {

@@ -74,7 +74,7 @@ func TestTheChoiceAllowsForEasyReplicates(t *testing.T) {
 	folder := run(t, parse(t, text, "seeds=2", "train.decay=0.1,0.3,0.2,0.4"), dir, options)
 	var order []any
 	for _, leader := range folder.Leaders(0, 4) {
-		order = append(order, folder.Choice(leader.Configuration, "decay"))
+		order = append(order, store.Of(folder).Choice(leader.Configuration, "decay"))
 	}
 	if fmt.Sprint(order) != "[0.1 0.2 0.3 0.4]" {
 		t.Errorf("the decays rank %v", order)
@@ -178,8 +178,8 @@ func TestAnExportedModelStartsItsOwnNetwork(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "model.json")
 	must(t, m.Save(path, ""))
 	again := parse(t, data, "network.start="+path, "train.epochs=0")
-	want, _ := first.Record(0, 0)
-	if got, _ := run(t, again, t.TempDir(), sweep.Options{}).Record(0, 0); !(math.Abs(got.Loss[kernels.Test]/want.Loss[kernels.Test]-1) < 1e-6) {
+	want, _ := store.Of(first).Record(0, 0)
+	if got, _ := store.Of(run(t, again, t.TempDir(), sweep.Options{})).Record(0, 0); !(math.Abs(got.Loss[kernels.Test]/want.Loss[kernels.Test]-1) < 1e-6) {
 		t.Errorf("it starts at the losses %v, but had %v", got.Loss, want.Loss)
 	}
 

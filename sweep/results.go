@@ -52,7 +52,7 @@ var outcomeFields = []string{
 // Fields names the fields of the results, in order.
 func (f *Folder) Fields() []string {
 	fields := []string{"id", "method", "problem", "seed"}
-	for _, axis := range f.Axes {
+	for _, axis := range f.stored.Axes {
 		// An axis never hides what a run did: the limit on epochs is max_epochs.
 		if slices.Contains(outcomeFields, axis) {
 			axis = "max_" + axis
@@ -97,9 +97,9 @@ func (f *Folder) appendRecord(b []byte, r *store.Record, s *syntax, prefixes [][
 	}
 	text(r.ID.String())
 	text(f.Method(r.Configuration))
-	text(f.Problem(r.Configuration).Name)
+	text(f.stored.Problem(r.Configuration).Name)
 	number(float64(r.Seed))
-	for _, value := range f.Configurations[r.Configuration].Values {
+	for _, value := range f.stored.Configurations[r.Configuration].Values {
 		switch value := value.(type) {
 		case string:
 			text(value)

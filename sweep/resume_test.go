@@ -15,6 +15,7 @@ import (
 	"github.com/myriad/myriad/dataset/badinput"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/sweep"
+	"github.com/myriad/myriad/sweep/store"
 )
 
 func uninterrupted(t *testing.T, text string) string {
@@ -203,7 +204,7 @@ func TestStartingTwiceAtOnce(t *testing.T) {
 			t.Fatalf("the same sweep: %d refused", refused)
 		}
 		// Two different sweeps may both lose the race, but never both win.
-		if folder, refused := start("train.epochs=5", "train.epochs=6"); refused == 0 || refused == 1 && (!folder.Complete() || folder.Unplanned > 0) {
+		if folder, refused := start("train.epochs=5", "train.epochs=6"); refused == 0 || refused == 1 && (!folder.Complete() || store.Of(folder).Unplanned > 0) {
 			t.Fatalf("different sweeps: %d refused", refused)
 		}
 	}

@@ -104,7 +104,7 @@ func Run(ctx context.Context, s *spec.Spec, dir string, options Options) (*Folde
 		return nil, err
 	}
 	job.describe(&options)
-	schedule := job.Schedule(job.held.Snapshot, options.Shard.Index, options.Shard.count())
+	schedule := job.Schedule(job.held.stored, options.Shard.Index, options.Shard.count())
 	if done := schedule.Assigned - schedule.Runs; done > 0 {
 		options.note("%d of %d runs are already in %s", done, schedule.Assigned, dir)
 	}

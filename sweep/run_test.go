@@ -45,7 +45,7 @@ func TestAnAxisThatAMethodIgnoresCollapses(t *testing.T) {
 	const text = "seeds = 1\ndata.generator = 'parity:2'\n[train]\nepochs = 1\noptimizer = ['scg', 'sgd']\nrate = [0.1, 0.2, 0.1]\n"
 	folder := run(t, parse(t, text), t.TempDir(), sweep.Options{})
 	var labels []string
-	for c := range folder.Configurations {
+	for c := range store.Of(folder).Configurations {
 		labels = append(labels, folder.Label(c))
 	}
 	if want := []string{"scg", "sgd rate=0.1", "sgd rate=0.2"}; !slices.Equal(labels, want) {
@@ -58,8 +58,8 @@ func TestReplicatesPairAcrossMethods(t *testing.T) {
 	folder := run(t, parse(t, small+"[[method]]\nname = 'twin'\n", "train.epochs=0", "seeds=3"), t.TempDir(), sweep.Options{})
 	ids := map[store.ID]bool{}
 	for record := range folder.Records() {
-		first, _ := folder.Record(0, record.Seed)
-		other, _ := folder.Record(0, (record.Seed+1)%3)
+		first, _ := store.Of(folder).Record(0, record.Seed)
+		other, _ := store.Of(folder).Record(0, (record.Seed+1)%3)
 		if math.Abs(record.Loss[1]/first.Loss[1]-1) > 1e-5 || record.Loss[1] == other.Loss[1] {
 			t.Errorf("%s, seed %d: %v, but the first method has %v", folder.Label(record.Configuration), record.Seed, record.Loss, first.Loss)
 		}
@@ -75,9 +75,9 @@ func TestADivergedRunIsRecordedAndDisturbsNoOther(t *testing.T) {
 	both := run(t, parse(t, text+"rate = [1e6, 0.01]"), t.TempDir(), sweep.Options{})
 	alone := run(t, parse(t, text+"rate = 0.01"), t.TempDir(), sweep.Options{})
 	for seed := range 3 {
-		wild, _ := both.Record(0, seed)
-		beside, _ := both.Record(1, seed)
-		apart, _ := alone.Record(0, seed)
+		wild, _ := store.Of(both).Record(0, seed)
+		beside, _ := store.Of(both).Record(1, seed)
+		apart, _ := store.Of(alone).Record(0, seed)
 		if wild.Status != kernels.Diverged || beside.Outcome != apart.Outcome || beside.ID != apart.ID {
 			t.Errorf("seed %d: %v; beside it %v, alone %v", seed, wild.Status, beside, apart)
 		}
@@ -119,8 +119,8 @@ rows = [23, 7, 10]
 		t.Errorf("validation rows %v, cohorts %v", validating, planned)
 	}
 	data, err := folder.Data(context.Background(), 0)
-	if err != nil || data.Rows != 40 || folder.Problem(1).Name != "finnoff:id_7_n" {
-		t.Errorf("reloading gave %v; the second problem is %q", err, folder.Problem(1).Name)
+	if err != nil || data.Rows != 40 || store.Of(folder).Problem(1).Name != "finnoff:id_7_n" {
+		t.Errorf("reloading gave %v; the second problem is %q", err, store.Of(folder).Problem(1).Name)
 	}
 }
 

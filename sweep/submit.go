@@ -53,7 +53,7 @@ func Submit(ctx context.Context, s *spec.Spec, dir string, cluster Cluster, opti
 		return nil, err
 	}
 	submission, queued := &Submission{}, array.Queued(ctx)
-	unfinished, _ := job.UnfinishedShards(job.held.Snapshot, cluster.Shards)
+	unfinished, _ := job.UnfinishedShards(job.held.stored, cluster.Shards)
 	for _, shard := range unfinished {
 		if _, found := slices.BinarySearch(queued, shard); found {
 			submission.Queued = append(submission.Queued, shard)

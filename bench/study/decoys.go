@@ -9,6 +9,7 @@ import (
 	"github.com/myriad/myriad/optim"
 	"github.com/myriad/myriad/sweep"
 	"github.com/myriad/myriad/sweep/rank"
+	"github.com/myriad/myriad/sweep/store"
 )
 
 func isAdditive(p dataset.Process) bool {
@@ -52,7 +53,7 @@ func decoyTable(folder *sweep.Folder, ranking *rank.Ranking) (Table, error) {
 		}
 		weights, inputs := []string{p.Name, "weights"}, []string{p.Name, "whole inputs"}
 		for _, preset := range pruningPresets() {
-			decoys, relevant, err := removals(p, preset.Name, folder.Problems[index].Relevant)
+			decoys, relevant, err := removals(p, preset.Name, store.Of(folder).Problems[index].Relevant)
 			if err != nil {
 				return t, err
 			}

@@ -50,10 +50,10 @@ type results map[[2]string][]store.Record
 
 // resultsOf keeps the replicates that every configuration has, so that all are paired.
 func resultsOf(folder *sweep.Folder) (r results, seeds int) {
-	seeds = slices.MinFunc(folder.Configurations, func(a, b store.Configuration) int { return a.Seeds - b.Seeds }).Seeds
+	seeds = slices.MinFunc(store.Of(folder).Configurations, func(a, b store.Configuration) int { return a.Seeds - b.Seeds }).Seeds
 	r = results{}
-	for c := range folder.Configurations {
-		r[[2]string{folder.Problem(c).Name, folder.Method(c)}] = slices.Collect(folder.Replicates(c))[:seeds]
+	for c := range store.Of(folder).Configurations {
+		r[[2]string{store.Of(folder).Problem(c).Name, folder.Method(c)}] = slices.Collect(store.Of(folder).Replicates(c))[:seeds]
 	}
 	return r, seeds
 }

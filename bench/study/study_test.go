@@ -66,7 +66,7 @@ func TestPruningRemovesDecoys(t *testing.T) {
 		folder := run(t, s)
 		p := must(rank.New(t.Context(), folder, rank.Options{})).Problems[0]
 		for _, e := range p.Best(p.Len()) {
-			decoys, relevant, err := removals(p, e.Method, folder.Problems[0].Relevant)
+			decoys, relevant, err := removals(p, e.Method, store.Of(folder).Problems[0].Relevant)
 			if err != nil || !(odds(decoys) > 1.5*odds(relevant)) || decoys.inputs <= relevant.inputs {
 				t.Errorf("%s on %s removed %+.2v of the decoys and %+.2v of the others; error: %v", e.Method, process, decoys, relevant, err)
 			}
@@ -93,13 +93,13 @@ func TestStudiesRunAndPrint(t *testing.T) {
 				t.Errorf("%q is ragged", table.Title)
 			}
 		}
-		if len(folder.Configurations) != want.configurations || !slices.Equal(rows, want.rows) {
-			t.Errorf("%s has %d configurations, and tables of %v rows", name, len(folder.Configurations), rows)
+		if len(store.Of(folder).Configurations) != want.configurations || !slices.Equal(rows, want.rows) {
+			t.Errorf("%s has %d configurations, and tables of %v rows", name, len(store.Of(folder).Configurations), rows)
 		}
-		for c := range folder.Configurations {
-			factor, product := folder.Choice(c, "rate_factor"), strings.HasPrefix(folder.Problem(c).Name, "n_")
+		for c := range store.Of(folder).Configurations {
+			factor, product := store.Of(folder).Choice(c, "rate_factor"), strings.HasPrefix(store.Of(folder).Problem(c).Name, "n_")
 			if factor != nil && factor != 1.0 && factor != map[bool]float64{false: 0.1, true: 0.2}[product] {
-				t.Errorf("%s on %s slows down by %v", folder.Method(c), folder.Problem(c).Name, factor)
+				t.Errorf("%s on %s slows down by %v", folder.Method(c), store.Of(folder).Problem(c).Name, factor)
 			}
 		}
 	}

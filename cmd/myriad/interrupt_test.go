@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/myriad/myriad/sweep"
+	"github.com/myriad/myriad/sweep/store"
 )
 
 // busy has many short runs with large records, so that its log is written often.
@@ -34,8 +35,8 @@ func finished(t *testing.T, dir string) int {
 		return 0
 	}
 	must(t, err)
-	if folder.Damage != nil {
-		t.Fatalf("damage: %v", folder.Damage)
+	if store.Of(folder).Damage != nil {
+		t.Fatalf("damage: %v", store.Of(folder).Damage)
 	}
 	return folder.Finished()
 }

@@ -11,15 +11,16 @@ import (
 	"github.com/myriad/myriad/dataset"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/sweep"
+	"github.com/myriad/myriad/sweep/store"
 )
 
 // writeLeaders prints the closing table: the best configurations of each problem.
 func writeLeaders(w io.Writer, folder *sweep.Folder) error {
-	limit := 10
-	if len(folder.Problems) > 1 {
+	problems, limit := store.Of(folder).Problems, 10
+	if len(problems) > 1 {
 		limit = 3
 	}
-	for p, problem := range folder.Problems {
+	for p, problem := range problems {
 		leaders, criterion := folder.Leaders(p, limit), folder.Criterion(p)
 		if len(leaders) == 0 {
 			continue

@@ -7,11 +7,13 @@ import (
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu/internal/machine"
 	"github.com/myriad/myriad/kernels/expr"
-	"github.com/myriad/myriad/kernels/program"
 )
 
 // A Predictor runs a model's forward pass. It is for one goroutine at a time.
 type Predictor struct {
+	// Settings holds the values of the model's settings, as far as the pass uses them.
+	Settings kernels.Settings
+
 	machine *machine.Machine
 	outputs *expr.Var
 	rows    []int32
@@ -22,6 +24,11 @@ const predictorRows = 768
 
 // NewPredictor compiles the forward pass.
 func NewPredictor(model *kernels.Model, precision kernels.Precision) (*Predictor, error) {
+	return NewPredictorOf(model, precision, func(s *kernels.Step) kernels.Value { return s.Outputs(s.Weights()) })
+}
+
+// NewPredictorOf compiles any value of a row, such as its loss, to take the place of the outputs. See [kernels.CompileRows].
+func NewPredictorOf(model *kernels.Model, precision kernels.Precision, value func(*kernels.Step) kernels.Value) (*Predictor, error) {
 	backend, err := New(Options{})
 	if err != nil {
 		return nil, err
@@ -29,11 +36,10 @@ func NewPredictor(model *kernels.Model, precision kernels.Precision) (*Predictor
 	if backend.sets[precision] == nil {
 		return nil, fmt.Errorf("unknown precision %q", precision)
 	}
-	scalar := func() *expr.Var { return &expr.Var{Kind: expr.Temp, Width: 1} }
-	p := &program.Program{Weights: &expr.Var{Domain: expr.Vector, Width: 1}, Status: scalar(), Epochs: scalar(), BatchRows: scalar()}
-	forward := expr.Substitute(model.Output, map[*expr.Node]*expr.Node{model.WeightsNode(): expr.Read(p.Weights, 0)})
-	outputs := &expr.Var{Kind: expr.Temp, Domain: expr.Rows, Width: model.Outputs}
-	p.Finish = []program.Statement{&program.Pass{Assignments: []program.Assignment{{Into: outputs, Value: forward}}}}
+	p, outputs, err := kernels.CompileRows(model, precision, value)
+	if err != nil {
+		return nil, err
+	}
 	config := machine.Config{
 		Recipe:  kernels.Recipe{Model: model, Precision: precision, Counts: [3]int{predictorRows}},
 		Program: p, Set: backend.sets[precision], Stop: new(atomic.Bool), Threads: 1, Parallel: newCrew(1).share,
@@ -42,23 +48,23 @@ func NewPredictor(model *kernels.Model, precision kernels.Precision) (*Predictor
 }
 
 // Predict returns the outputs for the data's training rows, row by row, as the network gives them.
-// The table needs no targets.
+// The table needs no targets, unless the value does.
 func (p *Predictor) Predict(weights []float64, data *kernels.Data) ([]float64, error) {
 	model := p.machine.Recipe.Model
 	if len(weights) != model.Weights {
 		return nil, fmt.Errorf("the network has %d weights, not %d", model.Weights, len(weights))
 	}
 	rows := data.Rows[kernels.Train]
-	outputs := make([]float64, 0, (len(rows)+predictorRows)*model.Outputs)
+	outputs := make([]float64, 0, (len(rows)+predictorRows)*p.outputs.Width)
 	for first := 0; first < len(rows); first += predictorRows {
 		for i := copy(p.rows, rows[first:]); i < len(p.rows); i++ {
 			p.rows[i] = rows[0]
 		}
 		piece := &kernels.Data{Table: data.Table, Rows: [3][]int32{p.rows}, Columns: data.Columns}
-		if err := p.machine.Load(0, kernels.Run{Data: piece, Resume: weights}); err != nil {
+		if err := p.machine.Load(0, kernels.Run{Data: piece, Settings: p.Settings, Resume: weights}); err != nil {
 			return nil, err
 		}
 		outputs = p.machine.Evaluate(outputs, p.outputs)
 	}
-	return outputs[:len(rows)*model.Outputs], nil
+	return outputs[:len(rows)*p.outputs.Width], nil
 }

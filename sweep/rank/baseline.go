@@ -5,7 +5,10 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/myriad/myriad/dataset"
+	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/cpu"
 	"github.com/myriad/myriad/sweep"
 )
 
@@ -17,54 +20,109 @@ const baselineValues = 30_000_000
 // but never so few that the paired test loses its power.
 func (s *scorer) baseline(leader sweep.Summary) (series, *Entry, error) {
 	c := leader.Configuration
-	rule := s.rule(c, s.Measure)
-	view, err := s.data.View(rule.output)
+	view, err := s.view(c)
 	if err != nil {
 		return series{}, nil, err
 	}
-	runs := min(s.folder.Configurations[c].Seeds, max(mostReplicates, baselineValues/(s.data.Rows*s.data.Width())))
+	byMeasure, err := s.newConstant(c, s.Measure)
+	if err != nil {
+		return series{}, nil, err
+	}
+	byError, err := s.newConstant(c, s.Measure.AsError())
+	if err != nil {
+		return series{}, nil, err
+	}
+	runs := min(s.stored.Configurations[c].Seeds, max(mostReplicates, baselineValues/(s.data.Rows*s.data.Width())))
 	var result series
 	errors := 0.0
 	for seed := range runs {
-		data := view.Replicate(seed)
-		measure, rows := rule.constant(data)
-		result.seeds = append(result.seeds, measure)
+		means, data := meansAndTargets(view.Replicate(seed), s.Measure.Part)
+		rows, err := byMeasure.scores(means, data)
+		if err != nil {
+			return series{}, nil, err
+		}
+		result.seeds = append(result.seeds, s.Measure.total(rows))
 		if s.sharesRows {
 			if seed == 0 {
 				result.rows = make([]float64, len(rows))
 			}
 			floats.AddScaled(result.rows, 1/float64(runs), rows)
 		}
-		measure, _ = s.rule(c, s.Measure.AsError()).constant(data)
-		errors += measure / float64(runs)
+		if rows, err = byError.scores(means, data); err != nil {
+			return series{}, nil, err
+		}
+		errors += byError.total(rows) / float64(runs)
 	}
 	none := Number(math.NaN())
 	return result, &Entry{Configuration: -1, Name: "constant predictor", Runs: runs, Score: none, Error: Number(errors), Weights: none}, nil
 }
 
-// constant is the constant predictor's measure on a replicate, and each row's part in it.
-func (r rowRule) constant(data *kernels.Data) (measure float64, rows []float64) {
-	outputs := make([]float64, r.Outputs)
-	for _, row := range data.Rows[kernels.Train] {
-		floats.Add(outputs, targetsOf(data.Table, row))
+// meansAndTargets gives the means of a replicate's training targets, and a part's rows with a single input of 0.
+func meansAndTargets(replicate *kernels.Data, part kernels.Part) (means []float64, data *kernels.Data) {
+	from := replicate.Table
+	targets := func(row int32) []float64 { return from.Values[int(row)*from.Columns()+from.Inputs:][:from.Targets] }
+	means = make([]float64, from.Targets)
+	for _, row := range replicate.Rows[kernels.Train] {
+		floats.Add(means, targets(row))
 	}
-	for j := range outputs {
-		if outputs[j] /= float64(len(data.Rows[kernels.Train])); r.takesLogits() {
-			outputs[j] = r.logit(outputs[j])
-		}
+	for j := range means {
+		means[j] /= float64(len(replicate.Rows[kernels.Train]))
 	}
-	for _, row := range data.Rows[r.Part] {
-		rows = append(rows, r.score(outputs, targetsOf(data.Table, row)))
+	data = &kernels.Data{Table: &kernels.Table{Inputs: 1, Targets: from.Targets}}
+	for i, row := range replicate.Rows[part] {
+		data.Table.Values = append(append(data.Table.Values, 0), targets(row)...)
+		data.Rows[kernels.Train] = append(data.Rows[kernels.Train], int32(i))
 	}
-	return r.total(rows), rows
+	return means, data
 }
 
-// logit inverts the output unit. A class that no training row has gets a small chance, so that its loss is finite.
-func (r rowRule) logit(output float64) float64 {
+// A constant is a network with no hidden layer, whose biases are its answer.
+type constant struct {
+	Measure
+	dataset.Coding
+	output    string
+	predictor *cpu.Predictor
+}
+
+// newConstant takes configuration c's output units for cross-entropy, which needs their logits. Linear ones serve for the rest.
+func (s *scorer) newConstant(c int, measure Measure) (*constant, error) {
+	k, loss := &constant{Measure: measure, Coding: s.stored.Family(c).Coding, output: "linear"}, "squared"
+	if !measure.ByError && s.stored.Choice(c, "loss") == crossEntropy {
+		k.output, loss = s.output(c), crossEntropy
+	}
+	model, err := graph.Lower(graph.Layers{Inputs: 1, Outputs: k.Outputs, Output: k.output}.Definition(loss))
+	if err == nil {
+		k.predictor, err = cpu.NewPredictorOf(model, kernels.Float64, measure.ofRow(k.Coding))
+	}
+	return k, err
+}
+
+func (k *constant) scores(means []float64, data *kernels.Data) ([]float64, error) {
+	weights := append(make([]float64, k.Outputs), means...)
+	biases := weights[k.Outputs:]
+	if k.IsShare() { // it answers with one class even where several are the most frequent
+		const lead = 1e-12
+		if k.Outputs == 1 {
+			biases[0] -= lead
+		} else {
+			biases[floats.MaxIdx(biases)] += lead
+		}
+	}
+	for j, mean := range biases {
+		biases[j] = k.netInput(mean)
+	}
+	return k.predictor.Predict(weights, data)
+}
+
+// netInput inverts the output unit. A class that no training row has gets a small chance, so that its loss is finite.
+func (k *constant) netInput(output float64) float64 {
 	const least = 1e-15
-	p := min(max((output-r.Low)/(r.High-r.Low), least), 1-least)
-	if r.output == "softmax" {
+	p := min(max((output-k.Low)/(k.High-k.Low), least), 1-least)
+	switch k.output {
+	case "linear":
+		return output
+	case "softmax":
 		return math.Log(p)
 	}
-	return math.Log(p/(1-p)) / (r.High - r.Low)
+	return math.Log(p/(1-p)) / (k.High - k.Low)
 }

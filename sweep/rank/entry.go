@@ -72,12 +72,12 @@ func (p *Problem) Entry(i int) Entry {
 	if e.Diverged < e.Runs {
 		e.Score = Number(p.ChosenBy.Score(summary.Loss, summary.Error))
 	}
-	for axis, value := range p.folder.Configurations[c].Values {
+	for axis, value := range p.stored.Configurations[c].Values {
 		if value != nil {
-			e.Settings[p.folder.Axes[axis]] = value
+			e.Settings[p.stored.Axes[axis]] = value
 		}
 	}
-	for record := range p.folder.Replicates(c) {
+	for record := range p.stored.Replicates(c) {
 		if summary.Counts(&record) {
 			e.Weights += Number(record.Weights)
 		}

@@ -63,6 +63,8 @@ func (p *Problem) explainRows(s *scorer, loadErr error) {
 		p.note("Without the data there is no constant predictor, and no %s: %v. %s", unknown, loadErr, p.dataRemedy())
 	case loadErr != nil:
 		p.note("Without the data there is no constant predictor: %v.", loadErr)
+	case s.noGraph != nil:
+		p.note("Some configurations have no %s: %v.", unknown, s.noGraph)
 	case s.unscored > 0:
 		p.note("Some configurations have no kept weights of a run that did not diverge, so no %s. "+
 			"Run the sweep again with --set keep.weights=%s.", unknown, p.weightsRemedy())
@@ -73,7 +75,7 @@ func (p *Problem) explainRows(s *scorer, loadErr error) {
 
 // dataRemedy says how to let rank find the data.
 func (p *Problem) dataRemedy() string {
-	path := p.folder.Problem(p.order[0].Configuration).Source.Path
+	path := p.stored.Problem(p.order[0].Configuration).Source.Path
 	if path == "" {
 		return "Rank the folder that sweep.Run returns."
 	}

@@ -9,7 +9,9 @@ import (
 
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/sweep"
+	"github.com/myriad/myriad/sweep/internal/plan"
 	"github.com/myriad/myriad/sweep/rank/stats"
+	"github.com/myriad/myriad/sweep/store"
 )
 
 // A Problem is the ranking on one data set.
@@ -25,6 +27,8 @@ type Problem struct {
 	Notes []string
 
 	folder  *sweep.Folder
+	stored  *store.Snapshot
+	graphs  *plan.Graphs
 	options Options
 	// unseenShare is the greatest share misclassified under which the test rows could plausibly show no error
 	// (Clopper and Pearson's bound), or 0 where that does not apply.
@@ -45,11 +49,12 @@ type result struct {
 func (p *Problem) Len() int { return len(p.order) }
 
 func newProblem(ctx context.Context, folder *sweep.Folder, index int, options Options) (*Problem, error) {
-	stored := &folder.Problems[index]
-	p := &Problem{Name: stored.Name, ChosenBy: Measure{folder.Criterion(index), stored.Task}, folder: folder, options: options}
+	stored := &store.Of(folder).Problems[index]
+	p := &Problem{Name: stored.Name, ChosenBy: Measure{folder.Criterion(index), stored.Task}, folder: folder, stored: store.Of(folder), options: options}
+	p.graphs = &plan.Graphs{Folder: p.stored, Own: options.Graphs}
 	var loss any
-	for c := range folder.OfProblem(index) {
-		loss = folder.Choice(c, "loss")
+	for c := range store.Of(folder).OfProblem(index) {
+		loss = store.Of(folder).Choice(c, "loss")
 		break
 	}
 	var err error
@@ -137,7 +142,7 @@ func (p *Problem) compare(ctx context.Context, s *scorer, leader series) error {
 }
 
 func (p *Problem) inOrderOfMeasure() []int {
-	mean := p.folder.PairedMean(p.folder.Family(p.order[0].Configuration).Problem, p.Measure.Criterion)
+	mean := p.folder.PairedMean(p.stored.Family(p.order[0].Configuration).Problem, p.Measure.Criterion)
 	positions, means := make([]int, p.Len()), make([]float64, p.Len())
 	for i := range positions {
 		positions[i], means[i] = i, mean(&p.order[i])
@@ -157,8 +162,8 @@ func (p *Problem) divergesMore(i, j int) bool {
 		return false
 	}
 	onlyA, onlyB := 0, 0
-	for first := range p.folder.Replicates(a.Configuration) {
-		switch second, ran := p.folder.Record(b.Configuration, first.Seed); {
+	for first := range p.stored.Replicates(a.Configuration) {
+		switch second, ran := p.stored.Record(b.Configuration, first.Seed); {
 		case !ran || a.Counts(&first) == b.Counts(&second):
 		case b.Counts(&second):
 			onlyA++
@@ -195,7 +200,7 @@ func (p *Problem) failureOf(i int) failure {
 func (p *Problem) addBaseline(s *scorer, leader series) error {
 	if s.data == nil {
 		untested := s.unscored
-		if !p.folder.Problem(p.order[0].Configuration).Fresh {
+		if !p.stored.Problem(p.order[0].Configuration).Fresh {
 			untested++ // a table's constant predictor
 		}
 		p.correct(untested)
@@ -233,5 +238,5 @@ func (p *Problem) identity(c int) string {
 	if p.options.ByMethod {
 		return p.folder.Method(c)
 	}
-	return fmt.Sprintf("%q%v", p.folder.Method(c), p.folder.Configurations[c].Values)
+	return fmt.Sprintf("%q%v", p.folder.Method(c), p.stored.Configurations[c].Values)
 }

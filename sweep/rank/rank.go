@@ -12,6 +12,7 @@ import (
 	"github.com/myriad/myriad/dataset/badinput"
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/sweep"
+	"github.com/myriad/myriad/sweep/store"
 )
 
 // DefaultLevel is the level of confidence where [Options] gives none.
@@ -25,7 +26,7 @@ type Options struct {
 	Measure string
 	// ByMethod lets each method enter once, with the settings that did best on the problem's validation rows.
 	ByMethod bool
-	// Graphs holds the networks that were written in Go, as in [sweep.ModelChoice].
+	// Graphs holds the networks that were written in Go, for a folder of format 1. Later folders hold their own.
 	Graphs map[string]graph.Network
 }
 
@@ -50,7 +51,7 @@ func New(ctx context.Context, folder *sweep.Folder, options Options) (*Ranking, 
 		return nil, badinput.At("level", "%v is out of range: from 0.5 to below 1, such as 0.95", options.Level)
 	}
 	r := &Ranking{Level: options.Level, Warnings: folder.Warnings(), folder: folder}
-	for index := range folder.Problems {
+	for index := range store.Of(folder).Problems {
 		p, err := newProblem(ctx, folder, index, options)
 		if err != nil {
 			return nil, err

@@ -89,7 +89,7 @@ func TestConstantPredictor(t *testing.T) {
 		if !near(p.Baseline.Measure.Mean, c.loss) || !near(p.Baseline.Error, c.error) {
 			t.Errorf("%+v: got %+v", c, p.Baseline)
 		}
-		if !hasNote(p, "not clearly better than a constant") || !hasNote(p, "no validation rows") {
+		if !hasNote(p, "worse than a constant") || !hasNote(p, "no validation rows") {
 			t.Errorf("the notes are %q", p.Notes)
 		}
 	}

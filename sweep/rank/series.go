@@ -50,6 +50,8 @@ type scorer struct {
 	predictors predictors
 	// scored counts the series that have rows, and unscored those that lack the weights for them.
 	scored, unscored int
+	// noGraph is why a configuration could not be scored although it has weights.
+	noGraph error
 }
 
 // The rows of a series come from as many replicates as fit a budget of multiplications, within bounds.
@@ -61,11 +63,11 @@ const (
 )
 
 func newScorer(p *Problem, data *dataset.Problem) (*scorer, error) {
-	stored := p.folder.Problem(p.order[0].Configuration)
+	stored := p.stored.Problem(p.order[0].Configuration)
 	s := &scorer{Problem: p, data: data, sharesRows: p.Measure.Part == kernels.Test && !stored.Fresh}
 	cost := 0.0
 	for _, summary := range p.order {
-		cost += predictionOverhead + float64(stored.Rows[kernels.Test])*float64(p.folder.Family(summary.Configuration).Weights)
+		cost += predictionOverhead + float64(stored.Rows[kernels.Test])*float64(p.stored.Family(summary.Configuration).Weights)
 	}
 	s.replicates = int(min(max(predictionBudget/cost, leastReplicates), mostReplicates))
 	return s, s.findGroups()
@@ -85,10 +87,10 @@ func (s *scorer) estimate(a series) stats.Estimate {
 
 func (s *scorer) series(summary *sweep.Summary) (result series, err error) {
 	c := summary.Configuration
-	result.seeds = slices.Repeat([]float64{math.NaN()}, s.folder.Configurations[c].Seeds)
+	result.seeds = slices.Repeat([]float64{math.NaN()}, s.stored.Configurations[c].Seeds)
 	var kept []store.Record
 	sound := 0
-	for record := range s.folder.Replicates(c) {
+	for record := range s.stored.Replicates(c) {
 		if !summary.Counts(&record) {
 			continue
 		}

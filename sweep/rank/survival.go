@@ -2,10 +2,11 @@ package rank
 
 import (
 	"cmp"
-	"math"
+	"errors"
 	"slices"
 
-	"github.com/myriad/myriad/graph"
+	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/expr"
 	"github.com/myriad/myriad/sweep/internal/plan"
 	"github.com/myriad/myriad/sweep/store"
 )
@@ -16,25 +17,26 @@ type Survival struct {
 	// Runs is the share of runs in which it kept any weight.
 	Runs Number `json:"runs"`
 	// Weights is the share of its weights that were left, over the runs whose weights are in the folder.
-	// It does not exist if there are none, or for a network written in Go.
+	// It does not exist if there are none, or if the network takes its inputs only in slices.
 	Weights Number `json:"weights"`
 }
 
 // Survival lists the inputs in the data's order, for the runs of entry i that did not diverge. It is nil if they do not prune.
 func (p *Problem) Survival(i int) ([]Survival, error) {
 	c := p.order[i].Configuration
-	if p.order[i].Diverged == p.order[i].Runs || p.folder.Choice(c, "prune") == "none" {
+	if p.order[i].Diverged == p.order[i].Runs || p.stored.Choice(c, "prune") == "none" {
 		return nil, nil
 	}
-	network, err := p.network(c)
-	if err != nil {
+	var blocks []expr.Block
+	if model, _, err := p.graphs.Of(c); err == nil {
+		blocks = blocksOnInputs(model)
+	} else if !errors.Is(err, plan.ErrNoGraph) {
 		return nil, err
 	}
-	layers, layered := network.(graph.Layers)
-	inputs := p.folder.Problem(c).Inputs
+	inputs := p.stored.Problem(c).Inputs
 	survival := make([]Survival, len(inputs))
 	var runs, weighed Number
-	for record := range p.folder.Replicates(c) {
+	for record := range p.stored.Replicates(c) {
 		if !p.order[i].Counts(&record) || !record.Kept.Has(store.KeptInputs) {
 			continue
 		}
@@ -42,9 +44,8 @@ func (p *Problem) Survival(i int) ([]Survival, error) {
 		if err != nil {
 			return nil, err
 		}
-		var units [][]float64
-		if runs++; layered && details.Weights != nil {
-			units = unitsOnInputs(layers, details.Weights)
+		weigh := blocks != nil && details.Weights != nil
+		if runs++; weigh {
 			weighed++
 		}
 		first := 0
@@ -52,7 +53,9 @@ func (p *Problem) Survival(i int) ([]Survival, error) {
 			if slices.Contains(details.Inputs[first:][:input.Width()], true) {
 				survival[i].Runs++
 			}
-			survival[i].Weights += shareNotZero(units, first, input.Width())
+			if weigh {
+				survival[i].Weights += shareNotZero(details.Weights, blocks, first, input.Width())
+			}
 			first += input.Width()
 		}
 	}
@@ -62,38 +65,29 @@ func (p *Problem) Survival(i int) ([]Survival, error) {
 	return survival, nil
 }
 
-// unitsOnInputs gives the weights of each unit that the inputs feed. The inputs' come first.
-func unitsOnInputs(layers graph.Layers, weights []float64) (units [][]float64) {
-	for i, layer := range layers.Split(weights) {
-		if i == 0 || layers.Shortcuts {
-			units = append(units, layer.Weights...)
+// blocksOnInputs lists the matrices of weights that multiply the whole row of inputs.
+func blocksOnInputs(model *kernels.Model) (blocks []expr.Block) {
+	for _, n := range expr.Order(model.Net) {
+		if n.Op == expr.Product && n.Args[1].Op == expr.Input {
+			blocks = append(blocks, n.Blocks[0])
 		}
 	}
-	return units
+	return blocks
 }
 
-func shareNotZero(units [][]float64, first, width int) Number {
-	left := 0.0
-	for _, unit := range units {
-		for _, weight := range unit[first:][:width] {
-			if weight != 0 {
-				left++
+// shareNotZero is over the weights that leave width inputs, from first on.
+func shareNotZero(weights []float64, blocks []expr.Block, first, width int) Number {
+	var left, all Number
+	for _, block := range blocks {
+		for unit := range block.Out {
+			for input := first; input < first+width; input++ {
+				if all++; weights[block.At(unit, input)] != 0 {
+					left++
+				}
 			}
 		}
 	}
-	return Number(left / math.Max(1, float64(len(units)*width)))
-}
-
-// network is nil for one written in Go that the options lack.
-func (p *Problem) network(c int) (graph.Network, error) {
-	if name, own := p.folder.Choice(c, "graph").(string); own {
-		return p.options.Graphs[name], nil
-	}
-	layers, err := plan.Layers(p.folder.Choices(c), p.folder.Problem(c).Width(), p.folder.Family(c).Coding.Outputs)
-	if err != nil {
-		return nil, err
-	}
-	return layers, nil
+	return left / max(1, all)
 }
 
 // MostUsedFirst sorts inputs by the runs that keep them, then by their weights left, and returns them.

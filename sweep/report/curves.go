@@ -22,7 +22,7 @@ func (p *problem) curveCharts() (charts []*chart, err error) {
 		first, runs, names := chosen[0], [][][]store.Point{}, []string{}
 		var together []int
 		for _, c := range chosen {
-			if !p.folder.SameLoss(first, c) {
+			if !p.stored.SameLoss(first, c) {
 				continue
 			}
 			curves, err := p.curvesOf(c)
@@ -33,7 +33,7 @@ func (p *problem) curveCharts() (charts []*chart, err error) {
 				together, runs, names = append(together, c), append(runs, curves), append(names, p.folder.Label(c))
 			}
 		}
-		chosen = slices.DeleteFunc(chosen, func(c int) bool { return p.folder.SameLoss(first, c) })
+		chosen = slices.DeleteFunc(chosen, func(c int) bool { return p.stored.SameLoss(first, c) })
 		for _, part := range []kernels.Part{kernels.Train, kernels.Validation} {
 			if len(together) > 0 && p.Rows[part] > 0 {
 				ch := p.curveChart(together, runs, part)
@@ -62,7 +62,7 @@ func (p *problem) chooseCurves() (chosen []int) {
 }
 
 func (p *problem) curvesOf(c int) (curves [][]store.Point, err error) {
-	for record := range p.folder.Replicates(c) {
+	for record := range p.stored.Replicates(c) {
 		if len(curves) == curveRuns || !record.Kept.Has(store.KeptCurve) || record.Status == kernels.Diverged {
 			continue
 		}
@@ -80,13 +80,13 @@ func (p *problem) curvesOf(c int) (curves [][]store.Point, err error) {
 func (p *problem) curveChart(configurations []int, runs [][][]store.Point, part kernels.Part) *chart {
 	ch := &chart{
 		Title: fmt.Sprintf("Loss on %v rows", part), XLabel: "gradients",
-		YLabel:  fmt.Sprintf("%v loss (%v)", part, p.folder.Choice(configurations[0], "loss")),
+		YLabel:  fmt.Sprintf("%v loss (%v)", part, p.stored.Choice(configurations[0], "loss")),
 		Caption: "Median, and the middle 80% of replicates. A line ends when half its runs have.",
 	}
 	var all []point
 	medians, outlines := make([][]point, len(runs)), make([][]point, len(runs))
 	for i, c := range configurations {
-		medians[i], outlines[i] = band(runs[i], part, p.folder.Family(c).Gradients)
+		medians[i], outlines[i] = band(runs[i], part, p.stored.Family(c).Gradients)
 		all = append(all, outlines[i]...)
 	}
 	ch.fit(all, false)

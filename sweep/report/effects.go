@@ -66,8 +66,8 @@ func (p *problem) effects() (effects []effect) {
 		}
 	}
 	add("method", func(c int) any { return p.folder.Method(c) })
-	for i, axis := range p.folder.Axes {
-		add(axis, func(c int) any { return p.folder.Configurations[c].Values[i] })
+	for i, axis := range p.stored.Axes {
+		add(axis, func(c int) any { return p.stored.Configurations[c].Values[i] })
 	}
 	return effects
 }

@@ -62,7 +62,7 @@ func (p *problem) newTrial(ctx context.Context, options Options) (*trial, error)
 		return nil, err
 	}
 	id, _ := store.ParseID(m.Members[0].Run)
-	run, _ := p.folder.Find(id)
+	run, _ := p.stored.Find(id)
 	replicate, t := view.Replicate(run.Seed), &trial{Model: m, part: p.Measure.Part, dots: p.dots}
 	table := replicate.Table
 	for _, row := range replicate.Rows[t.part] {

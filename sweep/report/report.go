@@ -16,6 +16,7 @@ import (
 
 	"github.com/myriad/myriad/sweep"
 	"github.com/myriad/myriad/sweep/rank"
+	"github.com/myriad/myriad/sweep/store"
 )
 
 //go:embed page.html page.css
@@ -89,6 +90,7 @@ type problem struct {
 	Gaps      []string
 
 	folder *sweep.Folder
+	stored *store.Snapshot
 	index  int
 	// all has every configuration with a finished run, the best first.
 	all  []sweep.Summary
@@ -97,7 +99,8 @@ type problem struct {
 
 // Write ranks a folder and writes the page.
 func Write(ctx context.Context, w io.Writer, folder *sweep.Folder, options Options) error {
-	shown := make([]int, min(len(folder.Problems), mostProblems))
+	stored := store.Of(folder)
+	shown := make([]int, min(len(stored.Problems), mostProblems))
 	for i := range shown {
 		shown[i] = i
 	}
@@ -117,13 +120,13 @@ func Write(ctx context.Context, w io.Writer, folder *sweep.Folder, options Optio
 		return err
 	}
 	page := page{
-		Title: filepath.Base(dir), Level: fmt.Sprintf("%.4g%%", 100*ranking.Level), Runs: folder.Finished(), Configurations: len(folder.Configurations),
-		Warnings: ranking.Warnings, Overall: overallGrid(ranking), Omitted: len(folder.Problems) - len(shown),
+		Title: filepath.Base(dir), Level: fmt.Sprintf("%.4g%%", 100*ranking.Level), Runs: folder.Finished(), Configurations: len(stored.Configurations),
+		Warnings: ranking.Warnings, Overall: overallGrid(ranking), Omitted: len(stored.Problems) - len(shown),
 	}
 	for _, index := range shown {
 		p := &problem{
-			Problem: ranking.Problems[index], Rows: folder.Problems[index].Rows, Inputs: len(folder.Problems[index].Inputs),
-			folder: folder, index: index, dots: min(mostDots, 3*mostDots/len(shown)),
+			Problem: ranking.Problems[index], Rows: stored.Problems[index].Rows, Inputs: len(stored.Problems[index].Inputs),
+			folder: folder, stored: stored, index: index, dots: min(mostDots, 3*mostDots/len(shown)),
 		}
 		if err := p.fill(ctx, options); err != nil {
 			return err

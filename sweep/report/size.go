@@ -22,7 +22,7 @@ func (p *problem) sizeChart() *chart {
 			continue
 		}
 		weights := 0.0
-		for record := range p.folder.Replicates(s.Configuration) {
+		for record := range p.stored.Replicates(s.Configuration) {
 			if s.Counts(&record) {
 				weights += float64(record.Weights)
 			}
@@ -41,7 +41,7 @@ func (p *problem) sizeChart() *chart {
 	sampled := thin(sound, p.dots)
 	for _, c := range sampled {
 		for seed := range p.dots / len(sampled) {
-			if record, finished := p.folder.Record(c, seed); finished && record.Status != kernels.Diverged {
+			if record, finished := p.stored.Record(c, seed); finished && record.Status != kernels.Diverged {
 				specks[shade(c)] = append(specks[shade(c)], point{float64(record.Weights), record.Error[measure.Part]})
 			}
 		}

@@ -21,6 +21,8 @@ type Plan struct {
 	Problems       []Problem       `json:"problems"`
 	Families       []Family        `json:"families"`
 	Configurations []Configuration `json:"configurations"`
+
+	graphs graphTexts
 }
 
 // A Problem is a data set with its target, split and scaling.
@@ -48,6 +50,8 @@ type Family struct {
 	Choices map[string]any `json:"choices"`
 	// Coding is the layout of the targets.
 	Coding dataset.Coding `json:"coding"`
+	// Graph names the lowered network and loss. It is empty in format 1.
+	Graph string `json:"graph,omitempty"`
 	// LossKeys are the keys, beside "loss" and "output", that define the loss function.
 	LossKeys []string `json:"loss_keys,omitempty"`
 	// Weights counts the network's weights and biases before any pruning.

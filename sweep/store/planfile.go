@@ -150,6 +150,9 @@ func AddPlan(dir string, plan *Plan) error {
 	if err := raiseFormat(dir); err != nil {
 		return err
 	}
+	if err := addGraphs(dir, plan.graphs); err != nil {
+		return err
+	}
 	names, err := listPlans(dir)
 	if err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"slices"
+	"sync"
 
 	"github.com/myriad/myriad/kernels"
 )
@@ -29,6 +30,7 @@ type Snapshot struct {
 	hardware  []Hardware
 	// supplements holds, by slot, the further records that have parts of a run.
 	supplements map[int][]location
+	readGraphs  func() (graphTexts, error)
 }
 
 // Damage is a stretch of a log that fails its checksums.
@@ -75,6 +77,7 @@ func ReadAs(dir string, plan *Plan) (*Snapshot, error) {
 func readLogs(dir string, plan *Plan, logs []string) (*Snapshot, error) {
 	s := &Snapshot{Plan: plan, Dir: dir, logs: logs, positions: plan.positions(), first: make([]int, len(plan.Configurations)+1)}
 	s.ofProblem, s.supplements = make([][]int, len(plan.Problems)), map[int][]location{}
+	s.readGraphs = sync.OnceValues(func() (graphTexts, error) { return readGraphs(dir) })
 	for c, configuration := range plan.Configurations {
 		problem := plan.Family(c).Problem
 		s.first[c+1], s.ofProblem[problem] = s.first[c]+configuration.Seeds, append(s.ofProblem[problem], c)

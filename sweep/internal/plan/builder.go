@@ -143,7 +143,12 @@ func (b *builder) finish() error {
 		}
 		model := g.recipe.Model
 		lossKeys := slices.DeleteFunc(slices.Clone(model.Settings), func(key string) bool { return !slices.Contains(g.names, key) })
+		graphName, err := b.Plan.AddGraph(model)
+		if err != nil {
+			return err
+		}
 		for _, family := range g.families {
+			b.Plan.Families[family].Graph = graphName
 			b.Plan.Families[family].Weights, b.Plan.Families[family].LossKeys = model.Weights, lossKeys
 		}
 	}

@@ -141,6 +141,7 @@ func (m *Machine) tileOf(address, width, row int) int {
 
 // Evaluate executes Finish on a machine with rows in the lanes, and appends the values of a Rows variable, row by row.
 func (m *Machine) Evaluate(values []float64, v *expr.Var) []float64 {
+	m.prepare()
 	m.finish.run()
 	for _, t := range m.tiles(m.Recipe.Counts[kernels.Train]) {
 		first, feature := m.tileOf(m.address[v], v.Width, t.first), m.vectorsOf(t.rows)*m.Set.VectorBytes
