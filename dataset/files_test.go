@@ -39,7 +39,7 @@ func TestCleanFile(t *testing.T) {
 	expect(t, "summary", p.Summary, []string{
 		`plants: 8 rows (6 train, 2 validation, 0 test), 5 inputs, classification into "fern", "moss"`,
 		`took as categories "soil" (4), "watered" (2)`,
-		`left out column "sown", which holds dates or times; see time_column, numeric and categorical`,
+		`left out column "sown", which holds dates or times; list it under numeric to use it, or set time_column`,
 		`filled 3 missing values from the training rows, in "height", "leaves", "soil"`,
 	})
 }

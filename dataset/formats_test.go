@@ -126,9 +126,14 @@ func TestFormulasWithNoSavedResult(t *testing.T) {
 	expect(t, "saved", values(t, withFormulas([]any{0, 3, 1}, true), dataset.Spec{}), []float64{1, 0, 0.5, 4, 3, 1.5, 2, 1, 2.5})
 
 	p := load(t, textSpec(t, "a,b,y\n1,0,0.5\n4,3,1.5\n", dataset.Spec{}))
-	stream, err := p.Open(dataset.Source{Reader: strings.NewReader(withFormulas([]any{-1, -1, -1}, false))})
+	expectNewRowRefusal(t, p, withFormulas([]any{-1, -1, -1}, false), message)
+}
+
+func expectNewRowRefusal(t *testing.T, p *dataset.Problem, content, message string) {
+	t.Helper()
+	stream, err := p.Open(dataset.Source{Reader: strings.NewReader(content)})
 	if err == nil {
-		_, err = stream.Read(3)
+		_, err = stream.Read(100)
 	}
 	expectBadInput(t, err, message)
 }
@@ -260,6 +265,7 @@ func TestARFF(t *testing.T) {
 		2.5, 1, 0, 0, 1, 0, 0, 0, 1,
 		0, 0, 1, 0, 0, 1, 1, 0, 0,
 	})
+	expect(t, "CR", load(t, textSpec(t, strings.ReplaceAll(arffSample, "\n", "\r"), dataset.Spec{})).Hash, p.Hash)
 	expect(t, "as the keys say", values(t, arffSample, dataset.Spec{Task: dataset.Regression, Numeric: []string{"grade"}, Ignore: []string{"soil"}}),
 		[]float64{1.25, 1, 3, nan, 3, 4, 2.5, 1, 5, 0, 2, 3})
 	for row, message := range map[string]string{
@@ -285,6 +291,8 @@ func TestLayoutsOfText(t *testing.T) {
 		"units":                   "h,w,soil,y\ncm,[g],,1/s\n" + rows,
 		"names above and below":   "Size,,soil,y\nh,w,,\n" + rows,
 		"a survey's two rows":     "Size,,soil,y\nh,w,Response,Response\n" + rows,
+		"units and a third row":   "h,w,soil,y\ncm,g,,kg\nAvg,Smp,,Tot\n" + rows,
+		"two rows and units":      "Size,,soil,y\nh,w,,\ncm,g,,kg\n" + rows,
 		"a quote in a title":      "Pots of 5\" and more\n" + clean,
 		"two rows, files joined":  "Size,,soil,y\nh,w,,\n" + strings.Replace(rows, "\n", "\nSize,,soil,y\nh,w,,\n", 1),
 		"a name that is repeated": "Size,Size,soil,y\nh,w,soil,y\n" + rows,
@@ -344,6 +352,10 @@ func TestDurationsAreSecondsInEveryFormat(t *testing.T) {
 	expect(t, "unasked", values(t, table("1:01:00", "0:00:45.5", "25:00:00"), dataset.Spec{}), want)
 	expect(t, "a target", values(t, "a,y\n1,1:30.5\n5,2:00.0\n3,0:59.9\n", dataset.Spec{}), []float64{1, 90.5, 5, 120, 3, 59.9})
 	expectRefusal(t, table("59:30", "1:02:03", "45:00"), dataset.Spec{}, "12 could be hours or minutes")
+	expectRefusal(t, "a,y\n1,12:30\n5,9:05\n", dataset.Spec{Task: dataset.Regression}, "12 could be hours or minutes")
+	expect(t, "a factor does not matter to an input", values(t, "lap,y\n12:30,0.5\n9:05,1.5\n", dataset.Spec{}), []float64{45000, 0, 32700, 1})
+	expectNewRowRefusal(t, p, "ride\n45:00\n", "write it as 1:30:00")
+	expectNewRowRefusal(t, load(t, textSpec(t, "lap,y\n12:30,0.5\n9:05,1.5\n", dataset.Spec{})), "lap\n1:02:03\n", "write it as 12:30")
 	expectRefusal(t, table("1:30", "soon", "2:00"), dataset.Spec{Numeric: []string{"ride"}}, `line 3, column "ride": "soon" is not a time`)
 
 	var long strings.Builder
@@ -386,9 +398,8 @@ func TestTheRemediesForDatesAndTimesWork(t *testing.T) {
 	dayFirst := load(t, textSpec(t, "when,y\n13/01/2024,0.5\n02/01/2024,1.5\n", numeric))
 	expect(t, "the order is kept", newRows(t, dayFirst, "when\n01/02/2024\n2024-02-01\n"), []float64{1706745600, 1706745600})
 	expectRefusal(t, "when,y\n01/02/2024,0.5\n02/01/2024,1.5\n", numeric, "could have the day or the month first")
-	stream, _ := load(t, textSpec(t, "when,y\n2024-01-13,0.5\n2024-01-02,1.5\n", numeric)).Open(dataset.Source{Reader: strings.NewReader("when\n01/02/2024\n")})
-	_, err := stream.Read(1)
-	expectBadInput(t, err, `"01/02/2024" is not clearly a time like those in training; write it as 2024-12-31`)
+	expectNewRowRefusal(t, load(t, textSpec(t, "when,y\n2024-01-13,0.5\n2024-01-02,1.5\n", numeric)), "when\n01/02/2024\n",
+		`"01/02/2024" is not clearly a time like those in training; write it as 2024-12-31`)
 }
 
 func TestTheRemediesForBadCellsWork(t *testing.T) {
@@ -415,5 +426,31 @@ func TestTheRemediesForBadCellsWork(t *testing.T) {
 	} {
 		expectRefusal(t, c.content, s{}, c.message)
 		expect(t, c.message, values(t, c.content, c.remedy), c.want)
+	}
+}
+
+func TestALeftOutColumnIsOfferedOnlyTheKeysThatWork(t *testing.T) {
+	for _, c := range []struct {
+		name, format string
+		rows         int
+		keys         string
+	}{
+		{"id", "%d", 50, "numeric or categorical"}, {"id", "%d", 1500, "numeric"},
+		{"id", "A%d", 50, "categorical"}, {"id", "A%d", 1500, ""},
+		{"remark", "word %d", 50, "categorical"}, {"remark", "word %d", 1500, ""},
+	} {
+		content := c.name + ",a,y\n"
+		for i := range c.rows {
+			content += fmt.Sprintf(c.format+",%d,%d.5\n", i, i%7, i%5)
+		}
+		summary := load(t, textSpec(t, content, dataset.Spec{})).Summary
+		_, offer, _ := strings.Cut(summary[len(summary)-1], "; list it under ")
+		expect(t, summary[len(summary)-1], strings.TrimSuffix(offer, " to use it"), c.keys)
+		if strings.Contains(offer, "numeric") {
+			expect(t, "as numbers", load(t, textSpec(t, content, dataset.Spec{Numeric: []string{c.name}})).Width(), 2)
+		}
+		if strings.Contains(offer, "categorical") {
+			expect(t, "as categories", load(t, textSpec(t, content, dataset.Spec{Categorical: []string{c.name}})).Width(), c.rows+1)
+		}
 	}
 }

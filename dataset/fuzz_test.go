@@ -10,7 +10,7 @@ import (
 )
 
 func FuzzLoad(f *testing.F) {
-	for _, name := range []string{"plants.csv", "types.parquet", "survey.xlsx"} {
+	for _, name := range []string{"plants.csv", "types.parquet", "durations.parquet", "survey.xlsx"} {
 		content, _ := os.ReadFile("testdata/" + name)
 		f.Add(content, uint8(0))
 	}

@@ -21,12 +21,33 @@ const (
 	isConstant   = "holds one same word in every row"
 	isBinary     = "holds raw bytes, not text"
 	isIndex      = "is a row index"
-	isCounter    = "counts the rows; list it under numeric to use it"
-	isIdentifier = "looks like an identifier; list it under numeric or categorical to use it"
-	isDate       = "holds dates or times; see time_column, numeric and categorical"
+	isCounter    = "counts the rows"
+	isIdentifier = "looks like an identifier"
+	isDate       = "holds dates or times"
 	isParts      = "names the parts of a split; to split by it, set split_column"
-	isFreeText   = "has too many different values to be categories; list it under categorical to use it"
+	isFreeText   = "has too many different values to be categories"
 )
+
+// remedy says how to use a column that was left out, where there is a way.
+func remedy(reason string, column *table.Column, c census) string {
+	switch {
+	case reason == isDate:
+		return "; list it under numeric to use it, or set time_column"
+	case reason != isIdentifier && reason != isCounter && reason != isFreeText:
+		return ""
+	}
+	var keys []string
+	if c.words == 0 {
+		keys = append(keys, "numeric")
+	}
+	if reason != isCounter && (len(column.Words)+c.numbers <= MaxCategories || c.words == 0 && c.distinct <= manyValues) {
+		keys = append(keys, "categorical")
+	}
+	if keys == nil {
+		return ""
+	}
+	return fmt.Sprintf("; list it under %s to use it", strings.Join(keys, " or "))
+}
 
 // readInputs decides what each remaining column is, and adds the inputs to the schema.
 func (l *loader) readInputs() ([]inputColumn, error) {
@@ -49,7 +70,7 @@ func (l *loader) readInputs() ([]inputColumn, error) {
 		}
 		if reason != "" {
 			if column.Name != "" || reason != isEmpty {
-				leftOut = append(leftOut, fmt.Sprintf("%s, which %s", columnName(column), reason))
+				leftOut = append(leftOut, fmt.Sprintf("%s, which %s%s", columnName(column), reason, remedy(reason, column, c)))
 			}
 			continue
 		}
@@ -74,7 +95,11 @@ func (l *loader) readInputs() ([]inputColumn, error) {
 	if len(inputs) == 0 {
 		cause := "there are no input columns"
 		if len(leftOut) > 0 {
-			cause += " but " + leftOut[0]
+			const longest = 3
+			cause += " but " + strings.Join(leftOut[:min(len(leftOut), longest)], "; and ")
+			if len(leftOut) > longest {
+				cause += fmt.Sprintf("; and %d more that were left out", len(leftOut)-longest)
+			}
 		}
 		return nil, badinput.At(l.frame.Name, "%s", cause)
 	}

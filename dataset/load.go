@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
-	"runtime/debug"
 	"strings"
 
 	"github.com/myriad/myriad/dataset/badinput"
@@ -73,7 +72,7 @@ func loadTable(ctx context.Context, spec *Spec) (*Problem, error) {
 	if err := table.CheckSize(reader.Name+", with a column for each category and class", p.Rows, p.Width()+coding.Outputs); err != nil {
 		return nil, err
 	}
-	p.fill(inputs, targets, coding)
+	p.fill(l.frame, inputs, targets, coding)
 	return p, ctx.Err()
 }
 
@@ -96,6 +95,8 @@ func (l *loader) read(ctx context.Context, reader *table.Reader) (targets []*tab
 			modes[i] = table.MixedFull
 		case use.splits, use.categorical && !use.ignored:
 			modes[i] = table.Words
+		case use.target, !use.ignored && namesDuration(reader.Header[i]):
+			modes[i] = table.MixedDurations
 		case !use.ignored:
 			modes[i] = table.Mixed
 		}
@@ -163,16 +164,12 @@ func (l *loader) markUses(index *table.Index, columns int) error {
 	return nil
 }
 
-// fill lays the columns out as the table.
-func (p *Problem) fill(inputs []inputColumn, targets []*table.Column, coding Coding) {
+// fill lays the columns out as the table, and leaves the frame's columns empty.
+func (p *Problem) fill(frame *table.Frame, inputs []inputColumn, targets []*table.Column, coding Coding) {
 	width := p.Width()
 	columns := width + coding.Outputs
-	// Reading leaves as much garbage as it keeps. Handing that back first holds the peak to twice the numbers.
-	if large := 1 << 22; p.Rows*columns > large {
-		debug.FreeOSMemory()
-	}
 	p.table = &kernels.Table{Inputs: width, Targets: coding.Outputs, Values: make([]float64, p.Rows*columns)}
-	for i := range p.Rows {
+	for i := range frame.Drain {
 		row := p.table.Values[i*columns:][:columns]
 		for _, input := range inputs {
 			value := input.At(i)

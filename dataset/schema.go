@@ -31,8 +31,9 @@ type Schema struct {
 type Input struct {
 	Name       string   `json:"name"`
 	Categories []string `json:"categories,omitempty"`
-	// Time is set where the number is a time in seconds. It is "clock" for a duration or a time of day. For seconds
-	// since 1970 it is "day-first" or "month-first", which say what 01/02/2024 is, or else "date".
+	// Time is set where the number is a time in seconds. It is "clock" for a time of day, "duration", or "two-parts" for
+	// durations like 12:30, taken as hours and minutes. For seconds since 1970 it is "day-first" or "month-first",
+	// which say what 01/02/2024 is, or else "date".
 	Time string `json:"time,omitempty"`
 }
 

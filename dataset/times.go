@@ -12,11 +12,30 @@ import (
 // durationWords, in a column's name, say that 01:30:00 is a duration and not a time of day.
 var durationWords = []string{"duration", "elapsed", "runtime", "length", "lap", "laptime", "pace", "wait", "delay", "spent", "taken"}
 
+// A timeWords is how messages speak of one way to read times.
+type timeWords struct{ unit, example string }
+
+func describeTime(way string) timeWords {
+	switch way {
+	case table.ClockTime:
+		return timeWords{"seconds since midnight", "13:30:00"}
+	case table.Duration:
+		return timeWords{"seconds", "1:30:00"}
+	case table.TwoParts:
+		return timeWords{"durations of two parts, like 12:30", "12:30"}
+	}
+	return timeWords{"seconds since 1970", "2024-12-31"}
+}
+
+func namesDuration(name string) bool {
+	return slices.ContainsFunc(nameWords(name), func(word string) bool { return slices.Contains(durationWords, word) })
+}
+
 // readTimes turns into seconds the columns of durations, and those of dates or times of day that must be numbers.
 func (l *loader) readTimes() error {
 	for i, column := range l.frame.Columns {
 		use := &l.uses[i]
-		if column == nil || len(column.Words) == 0 || use.categorical || use.splits && !use.numeric || use.target && l.spec.Task == Classification {
+		if column == nil || len(column.Words) == 0 || column.Overflowed || use.categorical || use.splits && !use.numeric || use.target && l.spec.Task == Classification {
 			continue
 		}
 		row := firstTime(column)
@@ -35,11 +54,7 @@ func (l *loader) readTimes() error {
 		}
 		if use.time != "" {
 			use.numeric = true
-			unit := "seconds since 1970"
-			if use.time == table.ClockTime {
-				unit = "seconds"
-			}
-			l.note("read %s as %s", columnName(column), unit)
+			l.note("read %s as %s", columnName(column), describeTime(use.time).unit)
 		}
 	}
 	return nil
@@ -89,18 +104,24 @@ func (l *loader) readClocks(column *table.Column, asked, colons bool) (string, e
 		return clock.Seconds, ok
 	}, true)
 	many := len(column.Words) > manyValues
-	named := slices.ContainsFunc(nameWords(column.Name), func(word string) bool { return slices.Contains(durationWords, word) })
-	durations := column.Elapsed || (elapsed || named) && (colons || many) || l.uses[column.Index].target && many
+	target := l.uses[column.Index].target
+	durations := column.Elapsed || (elapsed || namesDuration(column.Name)) && (colons || many) || target && (many || asked)
 	switch {
 	case bad >= 0 && (asked || column.Elapsed):
 		return "", badinput.At(l.frame.At(bad, column), "%s is not a time such as 1:30:00; mend it, or list it under missing", table.Quote(cellText(column, bad)))
 	case bad >= 0, !asked && !durations:
 		return "", nil
-	case short && long && durations:
-		return "", badinput.At(l.frame.Name, "%s has durations like 12:30 among others like 1:12:30, so 12 could be hours or minutes; write all with three parts", columnName(column))
+	case short && durations && (long || target): // otherwise the two readings differ by a factor, which scaling removes
+		return "", badinput.At(l.frame.Name, "%s has times like 12:30, in which 12 could be hours or minutes; write all with three parts, as 0:12:30 or 12:30:00", columnName(column))
 	}
 	setSeconds(column, seconds)
-	return table.ClockTime, nil
+	switch {
+	case !durations:
+		return table.ClockTime, nil
+	case short:
+		return table.TwoParts, nil
+	}
+	return table.Duration, nil
 }
 
 // readDates converts a column, and returns the way in which new rows are to be read.
@@ -132,11 +153,9 @@ func (s *Stream) seconds(input *streamed, cell table.Cell) (float64, error) {
 	if input.parseTime == nil {
 		input.parseTime = table.NewTimeParser(input.Time)
 	}
-	text, example := cell.String(), "2024-12-31"
-	if input.Time == table.ClockTime {
-		if example = "1:30:00"; text == "0" {
-			return 0, nil
-		}
+	text, example := cell.String(), describeTime(input.Time).example
+	if _, isClock := table.ParseClock(example); isClock && text == "0" {
+		return 0, nil
 	}
 	seconds, ok := input.parseTime(text)
 	if !ok {

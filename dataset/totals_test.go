@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -88,4 +89,13 @@ func TestRandomTablesLoseTheirTotalsAndNoOtherRow(t *testing.T) {
 		expect(t, content, load(t, textSpec(t, content, spec)).Rows, rows)
 		expect(t, content+"with sums", load(t, textSpec(t, content+"\n"+line(sums), spec)).Rows, rows)
 	}
+}
+
+func TestParquetLosesItsTotalsAsTextDoes(t *testing.T) {
+	type row struct{ A, Y float64 }
+	path := filepath.Join(t.TempDir(), "table.parquet")
+	writeParquet(t, path, row{1.25, 1040.5}, row{3.5, 980.25}, row{0.75, 1210}, row{2.25, 760.75}, row{7.75, 3991.5})
+	p := load(t, dataset.Spec{Path: path, Target: []string{"y"}, Split: []float64{1, 0, 0}})
+	expect(t, "rows", p.Rows, 4)
+	expectNote(t, p, "passed over totals or averages of the other rows: row 5")
 }

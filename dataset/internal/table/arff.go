@@ -18,6 +18,7 @@ import (
 // An arffSource reads Weka's Attribute-Relation File Format, in which OpenML also gives its tables.
 type arffSource struct {
 	name     string
+	input    *lineInput
 	lines    *bufio.Scanner
 	line     int
 	header   []Cell // until it has been returned
@@ -33,9 +34,9 @@ func isARFF(start []byte) bool {
 	return len(start) > 0 && (start[0] == '%' || start[0] == '@') && arffStart().Match(start)
 }
 
-func readARFF(name string, text io.Reader, options Options) (*Reader, error) {
-	from := &arffSource{name: name, lines: bufio.NewScanner(text)}
-	from.lines.Buffer(nil, longestRow)
+func readARFF(name string, input *lineInput, options Options) (*Reader, error) {
+	from := &arffSource{name: name, input: input, lines: bufio.NewScanner(input)}
+	from.lines.Buffer(nil, 2*longestRow) // the input has the limit
 	var coded []bool
 	for {
 		line, err := from.nextLine()
@@ -81,7 +82,7 @@ func (s *arffSource) fault(format string, args ...any) error {
 // nextLine passes over blank lines and comments.
 func (s *arffSource) nextLine() (string, error) {
 	for s.lines.Scan() {
-		s.line++
+		s.line, s.input.sinceRow = s.line+1, 0
 		if line := trim(s.lines.Text()); line != "" && line[0] != '%' {
 			return line, nil
 		}

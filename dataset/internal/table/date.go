@@ -37,7 +37,9 @@ const (
 	DayFirst   = "day-first"   // 01/02/2024 is in February
 	MonthFirst = "month-first" // 01/02/2024 is in January
 	ClearDate  = "date"        // 01/02/2024 is refused
-	ClockTime  = "clock"       // times of day and durations
+	ClockTime  = "clock"       // times of day: 12:30 is in hours and minutes
+	Duration   = "duration"    // 12:30 is refused, since 12 could be minutes
+	TwoParts   = "two-parts"   // durations that are all like 12:30, taken as hours and minutes; others are refused
 )
 
 // A TimeParser reads a time as seconds. It is not safe for concurrent use.
@@ -50,10 +52,10 @@ func NewTimeParser(way string) TimeParser {
 		return dateParser("2/1/2006", "2-1-2006", "2/1/06", "2-1-06")
 	case MonthFirst:
 		return dateParser("1/2/2006", "1-2-2006", "1/2/06", "1-2-06")
-	case ClockTime:
+	case ClockTime, Duration, TwoParts:
 		return func(text string) (float64, bool) {
 			clock, ok := ParseClock(text)
-			return clock.Seconds, ok
+			return clock.Seconds, ok && (way == ClockTime || clock.Short == (way == TwoParts))
 		}
 	}
 	dayFirst, monthFirst := NewTimeParser(DayFirst), NewTimeParser(MonthFirst)

@@ -37,9 +37,8 @@ func (d dialect) sample(start []byte, rows int) (records [][]string, bareQuotes 
 }
 
 // findDialect picks the delimiter that cuts most of the first rows into one same number of fields.
-func findDialect(start []byte, wanted []string) dialect {
+func findDialect(start []byte, endsInCR bool, wanted []string) dialect {
 	const rows = 200
-	endsInCR := bytes.Count(start, []byte("\r")) > 2*bytes.Count(start, []byte("\n"))
 	best, bestRows := dialect{delimiter: ',', endsInCR: endsInCR}, 0
 	for _, delimiter := range delimiters {
 		if !bytes.ContainsRune(start, delimiter) {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"iter"
 	"math"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -17,10 +18,11 @@ type Mode uint8
 
 // The modes.
 const (
-	Skip      Mode = iota
-	Mixed          // numbers, and up to MaxWords different words
-	MixedFull      // numbers, and any number of words
-	Words          // every cell as it is spelled
+	Skip           Mode = iota
+	Mixed               // numbers, and up to MaxWords different words, or any number of what can only be durations
+	MixedDurations      // as Mixed, where a time such as 1:30:00 is a duration
+	MixedFull           // numbers, and any number of words
+	Words               // every cell as it is spelled
 )
 
 // MaxWords is how many different words a [Mixed] column remembers.
@@ -123,12 +125,23 @@ func (c *Column) read(r *Reader, cell Cell) (float64, error) {
 		}
 	}
 	c.Elapsed, c.Binary = c.Elapsed || cell.form == elapsedForm, c.Binary || cell.form == binaryForm
-	if c.mode == Mixed && len(c.Words) == MaxWords && !c.Overflowed {
-		if _, ok := ParseClock(cell.Text); ok { // each may yet become a number
-			c.mode = MixedFull
-		}
+	if c.isFull() && !c.Overflowed && c.holdsDurations(cell.Text) {
+		c.mode = MixedFull // each word will become a number
 	}
 	return c.word(cell.Text), nil
+}
+
+func (c *Column) isFull() bool {
+	return len(c.Words) == MaxWords && (c.mode == Mixed || c.mode == MixedDurations)
+}
+
+// holdsDurations judges a column by its words so far, and the next.
+func (c *Column) holdsDurations(next string) bool {
+	_, isClock := ParseClock(next)
+	return isClock && (c.mode == MixedDurations || c.Elapsed || slices.ContainsFunc(c.Words, func(word string) bool {
+		clock, _ := ParseClock(word)
+		return clock.Elapsed
+	}))
 }
 
 func wordValue(id int) float64 { return math.Float64frombits(wordBits | uint64(id)) }
@@ -137,7 +150,7 @@ func (c *Column) word(text string) float64 {
 	id, known := c.ids[text]
 	switch {
 	case known:
-	case c.mode == Mixed && len(c.Words) == MaxWords:
+	case c.isFull():
 		id, c.Overflowed = MaxWords-1, true
 	default:
 		id, text = len(c.Words), strings.Clone(text)

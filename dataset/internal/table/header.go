@@ -30,11 +30,7 @@ func (r *Reader) findHeader(options Options) error {
 	}
 	wanted := nameSet(options.Wanted)
 	at := headerRow(r.queue, options.Wanted)
-	names, last := joinHeader(r.queue, at, options)
-	first := at
-	if last == at && !slices.Equal(names, r.queue[at].cells) {
-		first--
-	}
+	names, first, last := joinHeader(r.queue, at, options)
 	byPlace := len(r.queue) == 1 && len(wanted) > 0 && !slices.ContainsFunc(options.Wanted, func(name string) bool { return !strings.HasPrefix(name, "column ") })
 	if first == last && matches(names, wanted) == 0 && (byPlace || holdsValues(names, r.queue[at+1:])) {
 		r.numberColumns(at)
@@ -42,8 +38,8 @@ func (r *Reader) findHeader(options Options) error {
 	}
 	switch line := r.queue[first].line; {
 	case first < last:
-		r.note("took lines %d and %d as the header", line, r.queue[last].line)
-	case at > 0:
+		r.note("took lines %d to %d as the header", line, r.queue[last].line)
+	case first > 0:
 		r.note("took line %d as the header, and passed over what is above it", line)
 	}
 	for _, row := range r.queue[first : last+1] {

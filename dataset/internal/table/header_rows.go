@@ -46,9 +46,9 @@ func holdsValues(cells []Cell, below []row) bool {
 	return isData(cells) || 2*numbers > numeric || numeric == 0 && 2*recurring > filled(cells)
 }
 
-// joinHeader finds a header of two rows, of which at is one. It returns the names and the place of the lower row.
-// A row of units counts as the lower one. With no such header, the names are those of row at.
-func joinHeader(head []row, at int, options Options) (names []Cell, last int) {
+// joinHeader finds a header of two rows, of which at is one. It returns the names and the places of its rows.
+// Rows of units count as lower ones. With no such header, the names are those of row at.
+func joinHeader(head []row, at int, options Options) (names []Cell, first, last int) {
 	wanted := nameSet(options.Wanted)
 	adjacent := func(lower int) bool {
 		return lower > 0 && lower < len(head) && head[lower].line == head[lower-1].line+1 && !slices.ContainsFunc(head[lower].cells, isValue)
@@ -57,15 +57,18 @@ func joinHeader(head []row, at int, options Options) (names []Cell, last int) {
 	if again := slices.IndexFunc(head[at+1:], func(r row) bool { return slices.Equal(r.cells, head[at].cells) }); again > 1 {
 		head = head[:at+1+again]
 	}
+	names, first, last = head[at].cells, at, at
 	switch {
-	case adjacent(at) && completes(head[at-1].cells, head[at].cells, head[at+1:], wanted):
-		return joinNames(head[at-1].cells, head[at].cells, wanted), at
-	case adjacent(at+1) && isSubheader(head[at].cells, head[at+1].cells, head[at+2:]):
-		return joinNames(head[at].cells, head[at+1].cells, wanted), at + 1
-	case adjacent(at+1) && isUnits(head[at+1].cells, head[at+2:], options.Missing):
-		return head[at].cells, at + 1
+	case adjacent(at) && completes(head[at-1].cells, names, head[at+1:], wanted):
+		names, first = joinNames(head[at-1].cells, names, wanted), at-1
+	case adjacent(at+1) && isSubheader(names, head[at+1].cells, head[at+2:]):
+		names, last = joinNames(names, head[at+1].cells, wanted), at+1
 	}
-	return head[at].cells, at
+	const tallest = 3 // as survey tools and data loggers write
+	for last-first+1 < tallest && adjacent(last+1) && isUnits(head[last+1].cells, head[last+2:], options.Missing) {
+		last++
+	}
+	return names, first, last
 }
 
 func isValue(cell Cell) bool { return isNumber(cell) || LooksLikeDate(cell.Text) }

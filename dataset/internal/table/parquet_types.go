@@ -132,6 +132,8 @@ func bytesCell(content []byte) Cell {
 	return Cell{Text: "#" + hex.EncodeToString(sum[:16]), form: binaryForm}
 }
 
+var exactPowersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22}
+
 // widen gives the float64 of a float32's shortest decimal, so that 0.1 and a code such as −999.9 are what they are in text.
 func widen(single float32) float64 {
 	value := float64(single)
@@ -140,12 +142,16 @@ func widen(single float32) float64 {
 		return value
 	}
 	if size > 1e-12 && size < 1e5 { // the powers of ten are exact, so the quotient is the decimal's nearest float64
-		_, exponent := math.Frexp(size)
-		for places := 4 - exponent*3/10; ; places++ { // from five or six digits; nine always serve
-			scale := math.Pow10(max(places, 0))
-			if decimal := math.RoundToEven(value*scale) / scale; float32(decimal) == single {
-				return decimal
-			}
+		bits := math.Float64bits(size) >> 52
+		halfStep := math.Float64frombits((bits - 24) << 52) // between float32s of this size
+		places := max(0, 4-(int(bits)-1022)*3/10)           // for four to six digits; nine always serve
+		scales := exactPowersOfTen[places:]
+		misses := 0 // counted with no branch, which would be mispredicted
+		for _, scale := range scales[:5] {
+			misses += count(math.Abs(value*scale-math.RoundToEven(value*scale)) >= halfStep*scale)
+		}
+		if decimal := math.RoundToEven(value*scales[misses]) / scales[misses]; float32(decimal) == single {
+			return decimal
 		}
 	}
 	var digits [32]byte

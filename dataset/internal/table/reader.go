@@ -165,11 +165,13 @@ func (r *Reader) Require(column int) {
 func (r *Reader) Line() int { return r.line }
 
 // Place names a line, for a message.
-func (r *Reader) Place(line int) string {
+func (r *Reader) Place(line int) string { return r.Name + ": " + r.lineName(line) }
+
+func (r *Reader) lineName(line int) string {
 	if r.strict && !r.lined {
-		return fmt.Sprintf("%s: row %d", r.Name, line)
+		return fmt.Sprint("row ", line)
 	}
-	return fmt.Sprintf("%s: line %d", r.Name, line)
+	return fmt.Sprint("line ", line)
 }
 
 // CellPlace names a cell, for a message.

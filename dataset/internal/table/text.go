@@ -65,11 +65,11 @@ func readText(name string, file io.Reader, options Options) (*Reader, error) {
 	if first := bytes.TrimSpace(start); bytes.HasPrefix(first, []byte(`{"`)) || bytes.HasPrefix(bytes.TrimLeft(first, "[ \r\n\t"), []byte("{")) && first[0] == '[' {
 		return nil, badinput.At(name, "this is JSON; save the table as CSV or Parquet")
 	}
+	input := &lineInput{from: text, endsInCR: bytes.Count(start, []byte("\r")) > 2*bytes.Count(start, []byte("\n"))}
 	if isARFF(start) {
-		return readARFF(name, text, options)
+		return readARFF(name, input, options)
 	}
-	d := findDialect(start, options.Wanted)
-	input := &lineInput{from: text, endsInCR: d.endsInCR}
+	d := findDialect(start, input.endsInCR, options.Wanted)
 	return newReader(name, &textSource{name: name, input: input, records: newRecords(input, d)}, layout{delimiter: d.delimiter}, options)
 }
 

@@ -39,9 +39,9 @@ type totalsSearch struct {
 	starts  [][]tally // the tallies at the table's start, and after the latest totals
 }
 
-// DropTotals leaves out the rows that total or average others, and notes them.
+// DropTotals leaves out the rows that total or average others, and notes them. A table that a program gives in memory keeps all.
 func (f *Frame) DropTotals() {
-	if f.strict || len(f.Lines) < 3 {
+	if _, inMemory := f.source.(*memorySource); inMemory || len(f.Lines) < 3 {
 		return
 	}
 	s := newTotalsSearch(f)
@@ -64,9 +64,9 @@ func (f *Frame) DropTotals() {
 	if len(rows) == 0 {
 		return
 	}
-	lines := fmt.Sprint("line ", f.Lines[rows[0]])
+	lines := f.lineName(int(f.Lines[rows[0]]))
 	if len(rows) > 1 {
-		lines = fmt.Sprintf("%d rows, from %s to line %d", len(rows), lines, f.Lines[rows[len(rows)-1]])
+		lines = fmt.Sprintf("%d rows, from %s to %s", len(rows), lines, f.lineName(int(f.Lines[rows[len(rows)-1]])))
 	}
 	f.note("passed over totals or averages of the other rows: %s", lines)
 	f.Keep(func(row int) bool {
