@@ -2,7 +2,7 @@
 
 TOOLS := $(CURDIR)/.tools
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
-LDFLAGS = -X main.version=$(VERSION)
+LDFLAGS = -X github.com/myriad/myriad/internal/version.release=$(VERSION)
 CONDA := micromamba create --quiet --yes --override-channels --channel conda-forge --prefix
 GENERATOR := kernels/cpu/internal/vm/gen
 

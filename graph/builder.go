@@ -2,16 +2,25 @@ package graph
 
 import (
 	"fmt"
+	"math"
 
 	G "gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
+
+	"github.com/myriad/myriad/internal/key"
+	"github.com/myriad/myriad/kernels"
 )
 
-// A Builder gives a [Network] its weights and constants.
+// A Builder gives a [Network] or a [Loss] its weights, constants and keys.
 type Builder struct {
 	graph      *Graph
 	dtype      tensor.Dtype
 	definition Definition
+	// keys are those of the network or loss being built. fixSettings makes their settings constants.
+	keys        Keys
+	fixSettings bool
+	// start, if not nil, has the Centre and Spread of the weights that this builder makes.
+	start *kernels.Start
 }
 
 // Outputs is the number of columns that the network must give.
@@ -21,8 +30,31 @@ func (b *Builder) Outputs() int { return b.definition.Outputs }
 func (b *Builder) Weights(rows, columns int) *G.Node {
 	// Gorgonia merges inputs of one name and shape.
 	weights := b.input(fmt.Sprintf("(weights %d)", len(b.graph.Parameters)), rows, columns)
+	if b.start != nil {
+		b.graph.starts = append(b.graph.starts, kernels.Start{Offset: b.graph.weights, Count: rows * columns, Centre: b.start.Centre, Spread: b.start.Spread})
+	}
 	b.graph.Parameters = append(b.graph.Parameters, weights)
+	b.graph.weights += rows * columns
 	return weights
+}
+
+// Starting returns a builder whose weights start uniform in centre ± spread, whatever the key init says.
+// For example, b.Starting(1, 0).Weights(1, n) is a row of gains that start at 1.
+func (b *Builder) Starting(centre, spread float64) *Builder {
+	if !(math.Abs(centre) <= key.Huge && 0 <= spread && spread <= key.Huge) {
+		panic(fmt.Sprintf("weights cannot start in %v ± %v: both must be finite, and the spread not negative", centre, spread))
+	}
+	starting := *b
+	starting.start = &kernels.Start{Centre: centre, Spread: spread}
+	return &starting
+}
+
+// Logits is the network's outputs before the output units squash them. It is for a loss.
+func (b *Builder) Logits() *G.Node {
+	if b.graph.Net == nil {
+		panic("only a loss can use Logits")
+	}
+	return b.graph.Net
 }
 
 // Dense is x·Wᵀ + bias, with new weights W that have a row for each unit, followed by a new bias.

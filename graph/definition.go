@@ -3,7 +3,8 @@
 //
 // A graph takes a matrix with a row for each example. It may use matrix products with weights, sums and differences,
 // elementwise functions and comparisons, concatenation and slices of columns, broadcasts, and sums or means along
-// a row; weights may be used more than once. [Lower] refuses any other operation by name.
+// a row, and softmax; weights may be used more than once. A loss may also take sums and means over the rows.
+// [Lower] refuses any other operation by name.
 package graph
 
 import (
@@ -33,8 +34,11 @@ func (f NetworkFunc) Build(b *Builder, x *G.Node) *G.Node { return f(b, x) }
 type Definition struct {
 	Network         Network
 	Inputs, Outputs int
-	// Output is one of [OutputUnits], and Loss one of [Losses].
+	// Output is one of [OutputUnits], and Loss one of [Losses] or of OwnLosses.
 	Output, Loss string
+	OwnLosses    map[string]Loss
+	// Choices holds values for the [Keys] of the network and the loss. Their settings get theirs with each run.
+	Choices map[string]any
 }
 
 // A Graph is a definition built for a number of rows.
@@ -45,6 +49,11 @@ type Graph struct {
 	Parameters G.Nodes
 	// Settings are scalar inputs, known by their names.
 	Settings G.Nodes
+
+	weights int
+	starts  []kernels.Start
+	// fixed holds the settings that [Fix] has given a value.
+	fixed map[string]float64
 }
 
 // Gorgonia keeps global state while it builds and compiles graphs.
@@ -64,16 +73,16 @@ func Exclusively(f func() error) (err error) {
 
 // Build makes the Gorgonia graph.
 func (d Definition) Build(rows int, precision kernels.Precision) (*Graph, error) {
-	squash, loss := outputUnits[d.Output], losses[d.Loss]
+	squash, loss := outputUnits[d.Output].apply, FindLoss(d.Loss, d.OwnLosses)
 	switch {
 	case squash == nil:
 		return nil, fmt.Errorf("unknown output unit %q", d.Output)
-	case loss == nil:
+	case loss.Build == nil:
 		return nil, fmt.Errorf("unknown loss %q", d.Loss)
 	case d.Network == nil || d.Inputs < 1 || d.Outputs < 1:
 		return nil, errors.New("a network with at least one input and one output is needed")
 	}
-	g := &Graph{ExprGraph: G.NewGraph()}
+	g := &Graph{ExprGraph: G.NewGraph(), fixed: map[string]float64{}}
 	b := &Builder{graph: g, dtype: tensor.Float32, definition: d}
 	if precision == kernels.Float64 {
 		b.dtype = tensor.Float64
@@ -89,7 +98,15 @@ func (d Definition) Build(rows int, precision kernels.Precision) (*Graph, error)
 				d.Outputs, shape, rows)
 		}
 		g.Output = squash(b, g.Net)
-		g.Loss = loss(b, g)
+		networkWeights := g.weights
+		switch g.Loss = loss.Build(b.withKeys(loss.Keys), g.Output, g.Target); {
+		case g.Loss == nil:
+			return fmt.Errorf("the loss %q gives no value", d.Loss)
+		case g.weights != networkWeights:
+			return fmt.Errorf("the loss %q makes weights, which only a network may", d.Loss)
+		case !g.Loss.IsScalar():
+			g.Loss = mean(g.Loss)
+		}
 		return nil
 	})
 }

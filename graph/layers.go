@@ -31,7 +31,7 @@ func (l Layers) Definition(loss string) Definition {
 
 // Build makes Layers a [Network].
 func (l Layers) Build(b *Builder, x *G.Node) *G.Node {
-	activate := activations[l.Activation]
+	activate := activations[l.Activation].apply
 	if activate == nil && len(l.Hidden) > 0 {
 		panic(fmt.Sprintf("unknown activation %q", l.Activation))
 	}

@@ -6,31 +6,76 @@ import (
 	"slices"
 
 	G "gorgonia.org/gorgonia"
+
+	"github.com/myriad/myriad/internal/key"
 )
 
-// The settings that losses use.
-const (
-	Alpha          = "alpha"           // the steepness of the exponential loss
-	Band           = "band"            // the error that the exponential loss tolerates
-	VarianceWeight = "variance_weight" // of the minimum-variance loss
-)
-
-var losses = map[string]func(b *Builder, g *Graph) *G.Node{
-	"squared":          squared,
-	"cross-entropy":    crossEntropy,
-	"exponential":      exponential,
-	"minimum-variance": minimumVariance,
+// A Loss is an error function.
+type Loss struct {
+	// Build makes the loss from the network's outputs and the scaled targets, which both have a row for each example.
+	// It returns a scalar, or else values whose mean is the loss.
+	Build func(b *Builder, output, target *G.Node) *G.Node
+	Keys  Keys
 }
 
-// Losses lists the error functions.
+// A LossKind is a loss with what training must know of it.
+type LossKind struct {
+	Loss
+	// Declared holds its keys. Revision counts the corrections to it, each of which gives its runs new ids.
+	Declared *key.Group
+	Revision int
+	// OfDifference is true if the loss can be reported in the targets' own units, by multiplying output − target by their scale.
+	OfDifference bool
+	// NeedsClasses refuses a regression, and NeedsRows a batch of one row.
+	NeedsClasses, NeedsRows bool
+	// HasBand is true if training narrows the setting [Band].
+	HasBand bool
+}
+
+var losses = map[string]LossKind{
+	"squared":          {Loss: Loss{Build: squared}, OfDifference: true},
+	"cross-entropy":    {Loss: Loss{Build: crossEntropy}, NeedsClasses: true},
+	"exponential":      {Loss: Loss{Build: exponential}, Declared: exponentialKeys, HasBand: true},
+	"minimum-variance": {Loss: Loss{Build: minimumVariance}, Declared: minimumVarianceKeys, OfDifference: true, NeedsRows: true},
+}
+
+// The settings of the built-in losses.
+const (
+	Alpha          = "alpha"
+	VarianceWeight = "variance_weight"
+	Band           = "(band)" // the error that the exponential loss tolerates
+)
+
+var (
+	exponentialKeys     = &key.Group{Owner: "the exponential loss"}
+	_                   = exponentialKeys.Number(Alpha, 0.5, 1e-6, 30, "the steepness of the exponential loss")
+	minimumVarianceKeys = &key.Group{Owner: "the minimum-variance loss"}
+	_                   = minimumVarianceKeys.Number(VarianceWeight, 1, 0, 1e6, "the weight of the variance in the minimum-variance loss")
+)
+
+// Losses lists the built-in error functions.
 func Losses() []string { return slices.Sorted(maps.Keys(losses)) }
 
+// FindLoss returns the own loss of a name, or else the built-in one. If there is none, its Build is nil.
+func FindLoss(name string, own map[string]Loss) LossKind {
+	kind := losses[name]
+	loss, isOwn := own[name]
+	if isOwn {
+		kind = LossKind{Loss: loss}
+	}
+	if kind.Declared == nil {
+		kind.Declared = &key.Group{Owner: "the loss " + name, Own: isOwn}
+		kind.Declared.Infer(kind.Keys)
+	}
+	return kind
+}
+
 // squared is the mean of e² over rows and outputs, where e = output − target.
-func squared(_ *Builder, g *Graph) *G.Node { return mean(square(minus(g.Output, g.Target))) }
+func squared(_ *Builder, output, target *G.Node) *G.Node { return mean(square(minus(output, target))) }
 
 // crossEntropy is the mean over rows of −Σ target·log(probability). It is taken from the logits, so it is finite for any.
-func crossEntropy(b *Builder, g *Graph) *G.Node {
-	logits, target := g.Net, g.Target
+func crossEntropy(b *Builder, _, target *G.Node) *G.Node {
+	logits := b.Logits()
 	switch b.definition.Output {
 	case "softmax":
 		shifted := belowRowMaximum(logits)
@@ -56,9 +101,9 @@ func softplus(b *Builder, x *G.Node) *G.Node {
 const steepest = 20
 
 // exponential is Møller and Fahlman's mean of exp(α(e² − β²)), less its minimum: exp(−αβ²)·mean(expm1(αe²)).
-func exponential(b *Builder, g *Graph) *G.Node {
+func exponential(b *Builder, output, target *G.Node) *G.Node {
 	alpha, limit := b.setting(Alpha), b.Number(steepest)
-	exponent := times(square(minus(g.Output, g.Target)), alpha)
+	exponent := times(square(minus(output, target)), alpha)
 	beyond, within := G.Must(G.Gt(exponent, limit, true)), G.Must(G.Lte(exponent, limit, true))
 	curve := G.Must(G.Expm1(plus(times(exponent, within), times(beyond, limit))))
 	line := times(times(minus(exponent, limit), beyond), b.Number(math.Exp(steepest)))
@@ -66,8 +111,8 @@ func exponential(b *Builder, g *Graph) *G.Node {
 }
 
 // minimumVariance is mean(e²) + η·variance(|e|).
-func minimumVariance(b *Builder, g *Graph) *G.Node {
-	meanSquare := squared(b, g)
-	variance := minus(meanSquare, square(mean(G.Must(G.Abs(minus(g.Output, g.Target))))))
+func minimumVariance(b *Builder, output, target *G.Node) *G.Node {
+	meanSquare := squared(b, output, target)
+	variance := minus(meanSquare, square(mean(G.Must(G.Abs(minus(output, target))))))
 	return plus(meanSquare, times(variance, b.setting(VarianceWeight)))
 }

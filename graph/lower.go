@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -16,14 +17,22 @@ import (
 // so a dimension of this size is the rows.
 const anyRows = 1_000_000_007
 
-// Lower builds a definition's graph and translates it, node by node, into a model.
-func Lower(d Definition) (model *kernels.Model, err error) {
+func (d Definition) buildForLowering() (*Graph, error) {
 	g, err := d.Build(anyRows, kernels.Float64)
 	if err != nil {
 		return nil, errors.New(strings.ReplaceAll(err.Error(), fmt.Sprint(anyRows), "rows"))
 	}
+	return g, nil
+}
+
+// Lower builds a definition's graph and translates it, node by node, into a model.
+func Lower(d Definition) (model *kernels.Model, err error) {
+	g, err := d.buildForLowering()
+	if err != nil {
+		return nil, err
+	}
 	defer expr.Recover(&err)
-	model = &kernels.Model{Inputs: d.Inputs, Outputs: d.Outputs, Source: d}
+	model = &kernels.Model{Inputs: d.Inputs, Outputs: d.Outputs, Starts: g.starts, Source: d}
 	l := &lowering{graph: g, weights: expr.Named(kernels.WeightsPlaceholder, expr.Vector, 1), done: map[*G.Node]lowered{
 		g.X:      {node: expr.Columns(expr.Input, d.Inputs)},
 		g.Target: {node: expr.Columns(expr.Target, d.Outputs)},
@@ -34,10 +43,17 @@ func Lower(d Definition) (model *kernels.Model, err error) {
 		model.Weights += rows * columns
 	}
 	for _, setting := range g.Settings {
+		if value, fixed := g.fixed[setting.Name()]; fixed {
+			l.done[setting] = lowered{node: expr.Number(value)}
+			continue
+		}
 		l.done[setting] = lowered{node: expr.Named(setting.Name(), expr.Scalar, 1)}
 		model.Settings = append(model.Settings, setting.Name())
 	}
 	model.Net, model.Output, model.Loss = l.value(g.Net), l.value(g.Output), l.value(g.Loss)
+	if model.Loss.Domain == expr.Rows { // it was made from sums over the rows, so every row holds the same value
+		model.Loss = div(expr.SumRows(model.Loss), expr.Named(kernels.RowsPlaceholder, expr.Scalar, 1))
+	}
 	return model, model.Complete()
 }
 
@@ -70,17 +86,30 @@ func (l *lowering) lower(n *G.Node) lowered {
 		if n.Op() == nil {
 			expr.Fail("cannot lower the input %q: take weights, constants and settings from the Builder", n.Name())
 		}
-		var operands G.Nodes
-		for children := l.graph.From(n.ID()); children != nil && children.Next(); {
-			operands = append(operands, children.Node().(*G.Node))
-		}
+		operands := l.graph.operands(n)
 		result, ok := l.translate(n, operands)
 		if !ok || (result.node != nil && !isRowShaped(n.Shape())) {
-			expr.Fail("cannot lower the operation %q", strings.ReplaceAll(n.Op().String(), fmt.Sprint(anyRows), "rows"))
+			expr.Fail("myriad cannot train a graph with the operation %q on %s; docs/library.md lists those that it can", strings.ReplaceAll(n.Op().String(), fmt.Sprint(anyRows), "rows"), describe(operands))
 		}
 		l.done[n] = result
 	}
 	return l.done[n]
+}
+
+func (g *Graph) operands(n *G.Node) (operands G.Nodes) {
+	for children := g.From(n.ID()); children != nil && children.Next(); {
+		operands = append(operands, children.Node().(*G.Node))
+	}
+	return operands
+}
+
+// describe gives the shapes of some nodes, as in "(rows, 3) and (3, 4)".
+func describe(nodes G.Nodes) string {
+	var shapes []string
+	for _, n := range nodes {
+		shapes = append(shapes, strings.ReplaceAll(fmt.Sprint(n.Shape()), fmt.Sprint(anyRows), "rows"))
+	}
+	return cmp.Or(strings.Join(shapes, " and "), "no operands")
 }
 
 // perRow reports whether a tensor has a row for each example.

@@ -71,6 +71,8 @@ func TestEveryOperationMatchesGorgonia(t *testing.T) {
 		"row mean": func(_ *graph.Builder, x, y *G.Node) *G.Node {
 			return must(G.BroadcastSub(x, must(G.Mean(y, 1)), nil, []byte{1}))
 		},
+		"softmax":    func(_ *graph.Builder, x, _ *G.Node) *G.Node { return must(G.SoftMax(x)) },
+		"softmax, 1": func(_ *graph.Builder, x, _ *G.Node) *G.Node { return must(G.SoftMax(x, 1)) },
 		"one column": func(_ *graph.Builder, x, y *G.Node) *G.Node {
 			return must(G.BroadcastHadamardProd(x, must(G.Slice(y, nil, G.S(1))), nil, []byte{1}))
 		},
@@ -125,7 +127,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		`operation "MaxAlong[1]"`: func(_ *graph.Builder, x, _ *G.Node) *G.Node {
 			return must(G.BroadcastSub(x, must(G.Max(x, 1)), nil, []byte{1}))
 		},
-		`operation "Σ[0]"`: func(_ *graph.Builder, x, _ *G.Node) *G.Node {
+		"a sum or a mean over rows": func(_ *graph.Builder, x, _ *G.Node) *G.Node {
 			return must(G.BroadcastSub(x, must(G.Sum(x, 0)), nil, []byte{0}))
 		},
 		"depend on other rows":    func(_ *graph.Builder, x, _ *G.Node) *G.Node { return must(G.Sub(x, must(G.Mean(x)))) },

@@ -20,7 +20,7 @@ func (l *lowering) translate(n *G.Node, operands G.Nodes) (result lowered, ok bo
 		result = l.reshape(operands[0], n)
 	case name == "A × B" || name == "A × b":
 		result.node = l.product(operands[0], operands[1])
-	case strings.HasPrefix(name, "const"):
+	case isConstant(n):
 		result.node = constant(n)
 	case strings.HasPrefix(name, "SizeOf="):
 		result.node = size(name)
@@ -63,6 +63,8 @@ func (l *lowering) product(x, weights *G.Node) *expr.Node {
 	}
 	return expr.Multiply(l.weights, *block, expr.SpreadTo(l.value(x), block.In))
 }
+
+func isConstant(n *G.Node) bool { return strings.HasPrefix(n.Op().String(), "const") }
 
 func constant(n *G.Node) *expr.Node {
 	switch data := n.Value().Data().(type) {
@@ -110,6 +112,8 @@ func (l *lowering) onRows(name string, n *G.Node, operands G.Nodes) *expr.Node {
 		return expr.SpreadTo(args()[0], widthOf(n.Shape()))
 	case name == "T[:...]", strings.HasPrefix(name, "Repeat") && n.Shape().Eq(operands[0].Shape()):
 		return args()[0]
+	case strings.HasPrefix(name, "Σ") && n.IsScalar() && !perRow(operands[0].Shape()):
+		return expr.Across(expr.FeatureSum, expr.SpreadTo(args()[0], widthOf(operands[0].Shape())))
 	case len(operands) == 0 || !perRow(operands[0].Shape()):
 		return nil
 	case name == "Concat(axis=1)":
@@ -120,10 +124,35 @@ func (l *lowering) onRows(name string, n *G.Node, operands G.Nodes) *expr.Node {
 		return expr.Across(expr.FeatureSum, args()[0])
 	case name == "Σ[0 1]", name == "Σ[0]" && widthOf(operands[0].Shape()) == 1:
 		return expr.SumRows(args()[0])
+	case name == "Σ[0]":
+		return columnSums(args()[0])
+	// On a single column, Gorgonia's default axis is that of the rows.
+	case strings.HasPrefix(name, "Softmax{1,"), strings.HasPrefix(name, "Softmax{-1,") && widthOf(n.Shape()) > 1:
+		return lowerSoftmax(args()[0], strings.Contains(name, "true"))
 	}
 	var start, end, step int
 	if _, err := fmt.Sscanf(name, "T[:, %d:%d:%d...]", &start, &end, &step); err == nil && step <= 1 {
 		return expr.Features(args()[0], start, widthOf(n.Shape()))
 	}
 	return nil
+}
+
+// columnSums adds up each feature of x over the rows. Every row of the result holds those sums.
+func columnSums(x *expr.Node) *expr.Node {
+	sums := make([]*expr.Node, x.Width)
+	for j := range sums {
+		sums[j] = expr.SpreadTo(expr.SumRows(expr.Features(x, j, 1)), 1)
+	}
+	return expr.Join(sums...)
+}
+
+// lowerSoftmax is each row's softmax, or its logarithm. Subtracting the row's maximum keeps exp from overflowing.
+func lowerSoftmax(x *expr.Node, logarithm bool) *expr.Node {
+	shifted := sub(x, expr.Across(expr.FeatureMax, x))
+	powers := exp(shifted)
+	sum := expr.Across(expr.FeatureSum, powers)
+	if logarithm {
+		return sub(shifted, ln(sum))
+	}
+	return div(powers, sum)
 }

@@ -9,18 +9,27 @@ import (
 	G "gorgonia.org/gorgonia"
 )
 
-// A unit maps net inputs to outputs.
-type unit func(b *Builder, net *G.Node) *G.Node
+// A unit maps net inputs to outputs. Its revision counts the corrections to it, each of which gives its runs new ids.
+type unit struct {
+	apply    func(b *Builder, net *G.Node) *G.Node
+	revision int
+}
 
-var activations = map[string]unit{"tanh": tanh, "sigmoid": sigmoid, "relu": relu, "softsign": softsign}
-
-var outputUnits = map[string]unit{"linear": linear, "tanh": tanh, "sigmoid": sigmoid, "softmax": softmax}
+var (
+	activations = map[string]unit{"tanh": {tanh, 0}, "sigmoid": {sigmoid, 0}, "relu": {relu, 0}, "softsign": {softsign, 0}}
+	outputUnits = map[string]unit{"tanh": {tanh, 0}, "sigmoid": {sigmoid, 0}, "linear": {linear, 0}, "softmax": {softmax, 0}}
+)
 
 // Activations lists the kinds of hidden unit.
 func Activations() []string { return slices.Sorted(maps.Keys(activations)) }
 
 // OutputUnits lists the kinds of output unit.
 func OutputUnits() []string { return slices.Sorted(maps.Keys(outputUnits)) }
+
+// UnitRevision counts the corrections to a kind of hidden or output unit.
+func UnitRevision(name string) int {
+	return max(activations[name].revision, outputUnits[name].revision)
+}
 
 func linear(_ *Builder, net *G.Node) *G.Node  { return net }
 func tanh(_ *Builder, net *G.Node) *G.Node    { return G.Must(G.Tanh(net)) }

@@ -124,7 +124,7 @@ func TestMisuseIsAnError(t *testing.T) {
 	for want, trace := range map[string]func(s *kernels.Step){
 		"not state":                func(s *kernels.Step) { s.Setting("rate").Set(number(1)) },
 		"is set to a vector":       func(s *kernels.Step) { s.Scalar("x").Set(s.Weights()) },
-		"both a scalar":            func(s *kernels.Step) { s.Scalar("weights") },
+		"both a scalar":            func(s *kernels.Step) { s.Vector("x"); s.Scalar("x") },
 		"where a scalar is":        func(s *kernels.Step) { s.When(s.Weights(), func() {}) },
 		"a value for each row":     func(s *kernels.Step) { s.Weights().Add(s.Targets()) },
 		"needs validation rows":    func(s *kernels.Step) { s.Loss(s.Weights(), kernels.Validation) },

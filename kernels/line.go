@@ -14,6 +14,7 @@ type Line struct {
 	origin Value // as given, so perhaps state
 	w, p   Value
 	kept   []keptProduct
+	call   *call
 }
 
 // A keptProduct is a part of the model that is linear in the weights and otherwise depends only on the inputs.
@@ -25,7 +26,9 @@ type keptProduct struct {
 
 // Line is the line through w in the direction p, leaving out pruned weights.
 func (s *Step) Line(w, p Value) *Line {
-	line := &Line{step: s, origin: w}
+	needVector("Line", w, p)
+	line := &Line{step: s, origin: w, call: newCall("line", w, p)}
+	defer s.statement("line", line.call)()
 	if s.options.KeepProducts && w.state == s.weights.state && !s.batching {
 		line.kept = s.keptProducts()
 		s.program.Period = refreshEpochs
@@ -43,23 +46,28 @@ func (l *Line) Slope(t Value) Value {
 	s := l.step
 	if s.options.Oracle {
 		_, gradient := l.Gradient(t)
-		return gradient.Dot(l.p)
+		return s.result(gradient.Dot(l.p), "line slope", l.call, t)
 	}
 	point := l.point(t)
-	return s.along(1, point, l.p, l.products(t), l.rates()).Add(s.penalty(point, 1).Dot(l.p))
+	slope := s.along(1, point, l.p, l.products(t), l.rates()).Add(s.penalty(point, 1).Dot(l.p))
+	return s.result(slope, "line slope", l.call, t)
 }
 
 // Curvature is p·Hp at w.
-func (l *Line) Curvature() Value { return l.step.curvature(l.w, l.p, l.products(Number(0)), l.rates()) }
+func (l *Line) Curvature() Value {
+	return l.step.result(l.step.curvature(l.w, l.p, l.products(Number(0)), l.rates()), "line curvature", l.call)
+}
 
 // Gradient is the objective and its gradient at w + t·p.
 func (l *Line) Gradient(t Value) (objective, gradient Value) {
-	return l.step.gradient(l.point(t), l.products(t))
+	objective, gradient = l.step.gradient(l.point(t), l.products(t))
+	return l.step.result(objective, "line objective", l.call, t), l.step.result(gradient, "line gradient", l.call, t)
 }
 
 // MoveIf sets the state that the line was made through to w + t·p, if the condition holds. It ends the line's use.
 func (l *Line) MoveIf(condition, t Value) {
 	s := l.step
+	defer s.statement("line move", l.call, condition, t)()
 	if l.kept == nil {
 		l.origin.SetIf(condition, l.point(t))
 		return
@@ -75,7 +83,12 @@ func (l *Line) MoveIf(condition, t Value) {
 	s.keptValid = s.condition == nil
 }
 
-func (l *Line) point(t Value) Value { return l.w.Add(l.p.Mul(t)) }
+func (l *Line) point(t Value) Value {
+	if t.expr().Domain != expr.Scalar {
+		expr.Fail("a distance along a Line is a scalar, not a %v value", t.expr().Domain)
+	}
+	return l.w.Add(l.p.Mul(t))
+}
 
 func (l *Line) products(t Value) binding {
 	bound := binding{}

@@ -18,7 +18,12 @@ type objective struct {
 type binding map[*expr.Node]*expr.Node
 
 // Penalize adds Σ penalty(w) over the weights to the objective from here on.
-func (s *Step) Penalize(penalty func(w Value) Value) { s.penalties = append(s.penalties, penalty) }
+func (s *Step) Penalize(penalty func(w Value) Value) {
+	if s.own.active {
+		s.mark("penalize", penalty(Value{node: expr.Named(WeightsPlaceholder, expr.Vector, 1)}.as("weight")))
+	}
+	s.penalties = append(s.penalties, penalty)
+}
 
 // PrunedState names the vector state of [Step.Pruned].
 const PrunedState = "(pruned)"
@@ -27,7 +32,7 @@ const PrunedState = "(pruned)"
 // those weights are held at zero whenever the weights are set, and their gradient is zero.
 func (s *Step) Pruned() Value {
 	s.pruning = true
-	return s.Vector(PrunedState)
+	return s.Vector(PrunedState).as("pruned")
 }
 
 func (s *Step) masked(vector *expr.Node) *expr.Node {
@@ -45,8 +50,17 @@ func (s *Step) part() Part {
 	return Train
 }
 
+// at labels v as the result of a function at the weights w, which must be a vector.
+func (s *Step) at(w, v Value, function string, args ...any) Value {
+	needVector(function, w)
+	return s.result(v, function, append(args, w)...)
+}
+
 // Gradient is the objective at w and its gradient: the mean loss over the batch, plus any penalty.
-func (s *Step) Gradient(w Value) (objective, gradient Value) { return s.gradient(w, nil) }
+func (s *Step) Gradient(w Value) (objective, gradient Value) {
+	objective, gradient = s.gradient(w, nil)
+	return s.at(w, objective, "Gradient", "objective"), s.at(w, gradient, "Gradient")
+}
 
 // GradientWithOffset is the gradient with Fahlman's prime offset added to the slope of squashing output units.
 func (s *Step) GradientWithOffset(w, offset Value) Value {
@@ -56,7 +70,7 @@ func (s *Step) GradientWithOffset(w, offset Value) Value {
 		shortcuts = append(shortcuts, expr.Shortcut{From: m.Output, To: m.Net, Slope: offset.expr()})
 	}
 	_, gradient := s.gradient(w, nil, shortcuts...)
-	return gradient
+	return s.at(w, gradient, "GradientWithOffset", offset)
 }
 
 func (s *Step) gradient(w Value, bound binding, shortcuts ...expr.Shortcut) (objective, gradient Value) {
@@ -77,7 +91,7 @@ func (s *Step) penalty(w Value, derivative int) Value {
 	at := expr.Named(WeightsPlaceholder, expr.Vector, 1)
 	total := Number(0)
 	for _, penalty := range s.penalties {
-		total = total.Add(penalty(Value{node: at}))
+		total = total.Add(penalty(Value{node: at}.as("weight")))
 	}
 	for range derivative {
 		total.node = expr.Tangent(total.node, binding{at: expr.Number(1)})
@@ -86,7 +100,9 @@ func (s *Step) penalty(w Value, derivative int) Value {
 }
 
 // Curvature is p·Hp, the exact second derivative of the objective at the weights along p.
-func (s *Step) Curvature(p Value) Value { return s.curvature(s.weights, p, nil, nil) }
+func (s *Step) Curvature(p Value) Value {
+	return s.at(p, s.curvature(s.weights, p, nil, nil), "Curvature")
+}
 
 func (s *Step) curvature(w, p Value, bound, rates binding) Value {
 	s.refuseOracle("exact curvature")
@@ -120,20 +136,24 @@ func (s *Step) GradientMoments(w Value) (sum, squares Value) {
 		s.refuseOracle("each row's share of the gradient of a loss that couples the rows")
 	}
 	if vector := (expr.Node{Domain: expr.Vector, Width: 1}); s.options.Oracle {
-		return s.oracle(OracleGradient, vector, w, Train).Scale(rows), s.oracle(OracleSquares, vector, w, Train)
+		sum, squares = s.oracle(OracleGradient, vector, w, Train).Scale(rows), s.oracle(OracleSquares, vector, w, Train)
+	} else {
+		sum = s.instance(expr.SumOuter(backward.Terms), w, Train, nil).Scale(rows)
+		squares = s.instance(expr.SumOuter(backward.Squares()), w, Train, nil).Scale(rows * rows)
 	}
-	return s.instance(expr.SumOuter(backward.Terms), w, Train, nil).Scale(rows),
-		s.instance(expr.SumOuter(backward.Squares()), w, Train, nil).Scale(rows * rows)
+	return s.at(w, sum, "GradientMoments", "sum"), s.at(w, squares, "GradientMoments", "squares")
 }
 
 // HessianDiagonal is Optimal Brain Damage's second derivative of the training loss in each weight.
 func (s *Step) HessianDiagonal(w Value) Value {
 	s.refuseOracle("the diagonal of the Hessian")
-	return s.instance(expr.SumOuter(expr.Differentiate(s.Model().Loss).Diagonal()), w, Train, nil)
+	return s.at(w, s.instance(expr.SumOuter(expr.Differentiate(s.Model().Loss).Diagonal()), w, Train, nil), "HessianDiagonal")
 }
 
 // Loss is the model's loss at w over a part, with no penalty.
-func (s *Step) Loss(w Value, part Part) Value { return s.loss(w, part, s.known(w, part)) }
+func (s *Step) Loss(w Value, part Part) Value {
+	return s.at(w, s.loss(w, part, s.known(w, part)), "Loss", part)
+}
 
 func (s *Step) loss(w Value, part Part, bound binding) Value {
 	if s.options.Oracle {
@@ -155,31 +175,35 @@ func (s *Step) LossInUnits(w Value, part Part) Value {
 			bound[n] = s.Targets().Mul(s.Units()).node
 		}
 	}
-	return s.instance(m.Loss, w, part, bound)
+	return s.at(w, s.instance(m.Loss, w, part, bound), "LossInUnits", part)
 }
 
 // Net is each row's outputs at w before squashing.
 func (s *Step) Net(w Value) Value {
 	if s.options.Oracle {
-		return s.oracle(OracleNet, expr.Node{Domain: expr.Rows, Width: s.Model().Outputs}, w, Train)
+		return s.at(w, s.oracle(OracleNet, expr.Node{Domain: expr.Rows, Width: s.Model().Outputs}, w, Train), "Net")
 	}
-	return s.instance(s.Model().Net, w, Train, nil)
+	return s.at(w, s.instance(s.Model().Net, w, Train, nil), "Net")
 }
 
 // Outputs is each row's outputs at w.
 func (s *Step) Outputs(w Value) Value {
-	return s.instance(s.Model().Output, w, Train, binding{s.Model().Net: s.Net(w).node})
+	return s.at(w, s.instance(s.Model().Output, w, Train, binding{s.Model().Net: s.Net(w).node}), "Outputs")
 }
 
 // Targets is each row's scaled targets.
-func (s *Step) Targets() Value { return Value{node: expr.Columns(expr.Target, s.Model().Outputs)} }
+func (s *Step) Targets() Value {
+	return Value{node: expr.Columns(expr.Target, s.Model().Outputs)}.as("targets")
+}
 
 // Units is the factor that takes each scaled target back to its own units.
-func (s *Step) Units() Value { return Value{node: expr.Columns(expr.Unit, s.Model().Outputs)} }
+func (s *Step) Units() Value {
+	return Value{node: expr.Columns(expr.Unit, s.Model().Outputs)}.as("units")
+}
 
 // SumRows adds up a value over the rows of a part, and over its outputs.
 func (s *Step) SumRows(part Part, v Value) Value {
-	return Value{node: s.over(part, expr.SumRows(v.expr()))}
+	return Value{node: s.over(part, expr.SumRows(v.expr()))}.as("sum rows", part, v)
 }
 
 // over gives a sum over rows its rows and its moment.

@@ -1,16 +1,8 @@
 package kernels
 
+import "github.com/myriad/myriad/internal/splitmix"
+
 // Random numbers are hashes of a seed, a purpose and a counter, so any device computes any of them directly.
-
-const golden = 0x9e3779b97f4a7c15
-
-// Hash is the counter-th number of the SplitMix64 sequence that starts from key.
-func Hash(key, counter uint64) uint64 {
-	z := key + (counter+1)*golden
-	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
-	z = (z ^ z>>27) * 0x94d049bb133111eb
-	return z ^ z>>31
-}
 
 // The purposes that a run's seed is used for.
 const (
@@ -19,10 +11,12 @@ const (
 )
 
 // DrawKey is the key of one stream of [Step.Draw].
-func DrawKey(seed uint64, stream int) uint64 { return Hash(Hash(seed, DrawPurpose), uint64(stream)) }
+func DrawKey(seed uint64, stream int) uint64 {
+	return splitmix.At(splitmix.At(seed, DrawPurpose), uint64(stream))
+}
 
 // Uniform is element i of a drawn vector. It has 24 bits, so both precisions start from the same weights.
-func Uniform(key uint64, i int) float64 { return float64(Hash(key, uint64(i))>>40)/(1<<23) - 1 }
+func Uniform(key uint64, i int) float64 { return float64(splitmix.At(key, uint64(i))>>40)/(1<<23) - 1 }
 
 // A Shuffler gives each run an order of n rows for each epoch. A position's row takes two lookups and no state,
 // so that many threads can work on one epoch: with fixed random permutations A and B and keys a, b and c,
@@ -43,7 +37,7 @@ func NewShuffler(rows int) *Shuffler {
 	for t := range count {
 		table := s.Tables[t*rows : (t+1)*rows]
 		for i := range table {
-			j := below(Hash(uint64(t), uint64(i)), i+1)
+			j := below(splitmix.At(uint64(t), uint64(i)), i+1)
 			table[i] = table[j]
 			table[j] = int32(i)
 		}
@@ -57,8 +51,8 @@ func below(hash uint64, n int) int { return int((hash >> 32) * uint64(n) >> 32) 
 
 // Order writes the rows, in the order of a run's epoch (from 1), into shuffled.
 func (s *Shuffler) Order(shuffled, rows []int32, seed uint64, epoch int) {
-	n, key := s.Rows, Hash(Hash(seed, ShufflePurpose), uint64(epoch))
-	draw := func(counter uint64, limit int) int { return below(Hash(key, counter), limit) }
+	n, key := s.Rows, splitmix.At(splitmix.At(seed, ShufflePurpose), uint64(epoch))
+	draw := func(counter uint64, limit int) int { return below(splitmix.At(key, counter), limit) }
 	count := len(s.Tables) / n
 	first, second := s.doubled[2*n*draw(0, count)+draw(2, n):][:n], s.doubled[2*n*draw(1, count)+draw(3, n):][:n]
 	c := draw(4, n)

@@ -11,15 +11,6 @@ import (
 	"github.com/myriad/myriad/kernels"
 )
 
-func TestHashIsSplitMix64(t *testing.T) {
-	// The first outputs of Vigna's reference implementation from the state 1234567.
-	for i, want := range []uint64{6457827717110365317, 3203168211198807973, 9817491932198370423} {
-		if got := kernels.Hash(1234567, uint64(i)); got != want {
-			t.Errorf("output %d is %d, want %d", i, got, want)
-		}
-	}
-}
-
 // uniform fails the test if counts that should be equal are too unequal for chance.
 func uniform(t *testing.T, what string, counts []float64) {
 	t.Helper()

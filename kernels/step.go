@@ -17,6 +17,7 @@ type Step struct {
 	states   []*state
 	settings map[string]Value
 	batching bool
+	own      ownCode
 
 	weights, status, epoch Value
 	objective
@@ -27,7 +28,7 @@ func newStep(recipe Recipe, options Options) *Step {
 	s.tracer = tracer{options: options, carried: map[*expr.Node]*expr.Var{}}
 	s.begin()
 	s.begin()
-	s.weights, s.status, s.epoch = s.Vector("weights"), s.Scalar("status"), s.Scalar("epoch")
+	s.weights, s.status, s.epoch = s.newState("weights", expr.Vector), s.newState("status", expr.Scalar), s.newState("epoch", expr.Scalar)
 	s.program = &program.Program{
 		Weights: s.weights.state.variable, Status: s.status.state.variable, Epochs: s.epoch.state.variable,
 		BatchRows: &expr.Var{Name: "batch rows", Kind: expr.Temp, Width: 1},
@@ -46,16 +47,16 @@ func (s *Step) Precision() Precision { return s.recipe.Precision }
 func (s *Step) Count(part Part) int { return s.recipe.Counts[part] }
 
 // Weights is the state that holds the network's weights and biases.
-func (s *Step) Weights() Value { return s.weights }
+func (s *Step) Weights() Value { return s.weights.as("weights") }
 
 // Epoch is the number of the current epoch, from 1.
-func (s *Step) Epoch() Value { return s.epoch }
+func (s *Step) Epoch() Value { return s.epoch.as("epoch") }
 
 // Vector is the state of that name with a number for each weight. States begin at zero.
-func (s *Step) Vector(name string) Value { return s.state(name, expr.Vector) }
+func (s *Step) Vector(name string) Value { return s.state(name, expr.Vector).as("vector", name) }
 
 // Scalar is the state of that name with one number.
-func (s *Step) Scalar(name string) Value { return s.state(name, expr.Scalar) }
+func (s *Step) Scalar(name string) Value { return s.state(name, expr.Scalar).as("scalar", name) }
 
 // History is a series of vector states, for [Push].
 func (s *Step) History(name string, length int) []Value {
@@ -68,6 +69,11 @@ func (s *Step) History(name string, length int) []Value {
 
 // Push makes newest the first of a series of states, and moves the others back by one.
 func Push(history []Value, newest Value) {
+	args := []any{newest}
+	for _, entry := range history {
+		args = append(args, entry)
+	}
+	defer history[0].owner().statement("push", args...)()
 	newest = newest.Now()
 	for i := len(history) - 1; i > 0; i-- {
 		history[i].Set(history[i-1])
@@ -75,11 +81,16 @@ func Push(history []Value, newest Value) {
 	history[0].Set(newest)
 }
 
+// newState makes a state that no name finds, so a method may have its own "weights", "status" or "epoch".
+func (s *Step) newState(name string, domain expr.Domain) Value {
+	return Value{state: &state{step: s, variable: &expr.Var{Name: name, Domain: domain, Width: 1}}}
+}
+
 func (s *Step) state(name string, domain expr.Domain) Value {
 	i := slices.IndexFunc(s.states, func(st *state) bool { return st.variable.Name == name })
 	if i < 0 {
 		i = len(s.states)
-		s.states = append(s.states, &state{step: s, variable: &expr.Var{Name: name, Domain: domain, Width: 1}})
+		s.states = append(s.states, s.newState(name, domain).state)
 	}
 	if s.states[i].variable.Domain != domain {
 		expr.Fail("the state %q is used as both a scalar and a vector", name)
@@ -93,7 +104,7 @@ func (s *Step) StatesOf(trace func()) []Value {
 	trace()
 	var added []Value
 	for _, st := range s.states[before:] {
-		added = append(added, Value{state: st})
+		added = append(added, Value{state: st}.as(st.variable.Domain.String(), st.variable.Name))
 	}
 	return added
 }
@@ -114,11 +125,14 @@ func (s *Step) Setting(name string) Value {
 			s.settings[name] = Number(fixed)
 		}
 	}
-	return s.settings[name]
+	return s.result(s.settings[name], "setting", name)
 }
 
 // Override makes the name of a setting stand for another scalar from here on. This is how a schedule changes a rate.
-func (s *Step) Override(name string, scalar Value) { s.settings[name] = scalar }
+func (s *Step) Override(name string, scalar Value) {
+	s.mark("override", name, scalar)
+	s.settings[name] = scalar
+}
 
 // Constant is a vector that all runs share.
 func (s *Step) Constant(name string, values []float64) Value {
@@ -126,30 +140,30 @@ func (s *Step) Constant(name string, values []float64) Value {
 		expr.Fail("%s has %d numbers for %d weights", name, len(values), s.Model().Weights)
 	}
 	variable := &expr.Var{Name: name, Kind: expr.Constant, Domain: expr.Vector, Width: 1, Values: values}
-	return Value{node: expr.Read(variable, 0)}
+	return Value{node: expr.Read(variable, 0)}.as("constant", values)
 }
 
 // FanIn is, for each weight, the number of connections into its unit, the bias included.
-func (s *Step) FanIn() Value { return s.Constant("fan-in", s.Model().FanIn) }
+func (s *Step) FanIn() Value { return s.Constant("fan-in", s.Model().FanIn).as("fan-in") }
 
 // Draw is a random vector, uniform in [−1, 1). It depends only on the run's seed and the stream, a whole number.
 func (s *Step) Draw(stream Value) Value {
 	variable := s.hold(expr.Scalar, stream)
 	s.endMoment()
-	return Value{node: expr.Make(expr.Node{Op: expr.Draw, Domain: expr.Vector, Width: 1}, expr.Read(variable, s.now()))}
+	return Value{node: expr.Make(expr.Node{Op: expr.Draw, Domain: expr.Vector, Width: 1}, expr.Read(variable, s.now()))}.as("draw", stream)
 }
 
 // Smallest is the rank-th smallest element, counting from 1, of a vector that is nowhere negative.
 func (s *Step) Smallest(vector, rank Value) Value {
 	from, k := s.hold(expr.Vector, vector), s.hold(expr.Scalar, rank)
 	s.endMoment()
-	return Value{node: expr.Make(expr.Node{Op: expr.Smallest, Width: 1}, expr.Read(from, s.now()), expr.Read(k, s.now()))}
+	return Value{node: expr.Make(expr.Node{Op: expr.Smallest, Width: 1}, expr.Read(from, s.now()), expr.Read(k, s.now()))}.as("smallest", vector, rank)
 }
 
 // Every is the condition that the epoch's number is a multiple of n.
 func (s *Step) Every(n int) Value {
 	s.program.Strip = max(s.program.Strip, n)
-	return s.epochIs(0, n)
+	return s.epochIs(0, n).as("every", n)
 }
 
 // epochIs is the condition that epoch mod n is the remainder.
@@ -161,6 +175,8 @@ func (s *Step) epochIs(remainder, n int) Value {
 // When does what body describes only if the scalar condition holds. It suits rare or costly work; for a cheap
 // choice use [Value.Select]. Only state outlasts the body.
 func (s *Step) When(condition Value, body func()) {
+	s.mark("when", condition)
+	defer s.mark("end")
 	if known := condition.expr(); known.Op == expr.Const {
 		if known.Value != 0 {
 			body()
@@ -184,6 +200,8 @@ func (s *Step) HasBatches() bool { return s.recipe.BatchRows() < s.Count(Train) 
 
 // EachBatch does what body describes for each batch of the training rows. Inside it, the objective is that of the batch.
 func (s *Step) EachBatch(body func()) {
+	s.mark("each batch")
+	defer s.mark("end")
 	if !s.HasBatches() || s.batching {
 		body()
 		return
@@ -197,6 +215,10 @@ func (s *Step) EachBatch(body func()) {
 
 // Halt ends the run after this epoch if the condition holds. The first status given counts, but Diverged overrides any.
 func (s *Step) Halt(status Status, condition Value) {
+	if status == Running || status > Diverged {
+		expr.Fail("Halt takes one of the statuses that end a run, not %d", status)
+	}
+	defer s.statement("halt", status, condition)()
 	if status != Diverged {
 		condition = condition.And(s.status.Not())
 	}
@@ -204,17 +226,19 @@ func (s *Step) Halt(status Status, condition Value) {
 }
 
 // Halted is the condition that the run ends after this epoch.
-func (s *Step) Halted() Value { return s.status.Greater(Number(0)) }
+func (s *Step) Halted() Value { return s.result(s.status.Greater(Number(0)), "halted") }
 
 // Withdraw takes back a status that Halt has given in this epoch, if the condition holds, and is the condition that it did.
 func (s *Step) Withdraw(status Status, condition Value) Value {
+	defer s.statement("withdraw", status, condition)()
 	withdrawn := s.status.Equal(Number(float64(status))).And(condition)
 	s.status.SetIf(withdrawn, Number(0))
-	return withdrawn
+	return s.result(withdrawn, "withdrawn")
 }
 
 // Log appends scalars to [Result.Log], which has room for the given number of such entries.
 func (s *Step) Log(entries int, scalars ...Value) {
+	s.refuseOwn("Log")
 	log := &program.Log{}
 	for _, scalar := range scalars {
 		log.Values = append(log.Values, s.hold(expr.Scalar, scalar))
@@ -226,7 +250,14 @@ func (s *Step) Log(entries int, scalars ...Value) {
 
 // Output appends scalars to [Result.Outputs]. It belongs in a method's finish, outside any When.
 func (s *Step) Output(scalars ...Value) {
+	s.refuseOwn("Output")
 	for _, scalar := range scalars {
 		s.program.Outputs = append(s.program.Outputs, s.hold(expr.Scalar, scalar))
+	}
+}
+
+func (s *Step) refuseOwn(function string) {
+	if s.own.active {
+		expr.Fail("an optimizer may not call %s, which writes the run's record and learning curve", function)
 	}
 }

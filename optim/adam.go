@@ -10,7 +10,9 @@ import "github.com/myriad/myriad/kernels"
 // with β₁ = 0.9, β₂ = 0.999 and ε = 1e-8. Its setting is rate.
 type Adam struct{}
 
-var adamKind = Define("adam", Adam{}, Choices{"rate": 0.001, "batch": 32.0, "shuffle": true})
+func init() {
+	register(Kind{Name: "adam", optimizer: Adam{}, Gradients: 1, position: 5, Defaults: Choices{"rate": 0.001, "batch": 32}})
+}
 
 const beta1, beta2, adamEpsilon = 0.9, 0.999, 1e-8
 

@@ -2,10 +2,11 @@ package optim
 
 import (
 	"cmp"
-	"fmt"
+	"errors"
+	"maps"
 	"slices"
 
-	"github.com/myriad/myriad/graph"
+	"github.com/myriad/myriad/internal/key"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/optim/policy"
 )
@@ -21,8 +22,6 @@ type Context struct {
 	Start []float64
 	// Curve asks for a learning curve. It changes no result.
 	Curve bool
-	// Custom holds the user's own optimizers.
-	Custom []Kind
 }
 
 // A Configuration is one way to train, ready to run.
@@ -31,14 +30,27 @@ type Configuration struct {
 	Choices  Choices
 	Method   Training
 	Settings kernels.Settings
-	// Shape is equal for configurations that can share a cohort, given the same model and Start.
-	Shape     string
-	Loss      string
-	Precision kernels.Precision
+	Shape
+	LossKeys  *key.Group
 	Epochs    int
-	Batch     int
-	Shuffle   bool
 	Gradients int // in an epoch
+	// BuildsInNumbers is true for an optimizer made by [Kind.New], which may compile any number into its program.
+	BuildsInNumbers bool
+}
+
+// A Shape is equal for configurations that can share a program, given the same model and starting weights.
+type Shape struct {
+	// LossVariant lists the choices, other than settings, for the keys of a user's loss.
+	Loss, LossVariant string
+	Precision         kernels.Precision
+	Batch             int
+	Shuffle           bool
+
+	scheme Scheme
+	// optimizer is a built-in optimizer itself. For a user's own it is text: the name, and the choices that Kind.New gets.
+	optimizer any
+	// settings lists the names of the settings, and marks those that are zero, since zeros are compiled in.
+	settings string
 }
 
 // Prunes reports whether runs can end with fewer weights than they began with.
@@ -52,223 +64,87 @@ func (c *Configuration) Recipe(model *kernels.Model, counts [3]int) kernels.Reci
 	}
 }
 
-// A KeyError is a key whose value is wrong, alone or among the others.
-type KeyError struct {
-	Key string
-	Err error
+// Configure resolves the keys of built-in methods. Keys that this configuration has no use for are checked and then left out.
+func Configure(choices Choices, context Context) (*Configuration, error) {
+	catalogue := NewCatalogue(nil, nil)
+	given, keys := map[string]any{}, catalogue.Keys()
+	for name, value := range choices {
+		given[name] = key.Scalar(value)
+		err := errors.New("is not a training key")
+		if i := slices.IndexFunc(keys, func(k *key.Key) bool { return k.Name == name }); i >= 0 {
+			err = keys[i].Check(given[name])
+		}
+		if err != nil {
+			return nil, &key.Error{Key: name, Err: err}
+		}
+	}
+	return catalogue.Configure(key.NewResolver(given), context)
 }
 
-func (e *KeyError) Error() string { return e.Key + " " + e.Err.Error() }
-func (e *KeyError) Unwrap() error { return e.Err }
+// Configure reads the training keys that a configuration uses. Every number that the resolver then holds becomes a
+// setting, including those that it had read before. The error is the resolver's.
+func (catalogue *Catalogue) Configure(r *key.Resolver, context Context) (*Configuration, error) {
+	c := &Configuration{Choices: r.Choices, Settings: kernels.Settings{initSetting: context.Init, curveSetting: 1}}
+	c.Method.Targets, c.Method.Start, c.Method.Curve = context.Targets, context.Start, context.Curve
+	c.Epochs, c.Precision, c.Loss = epochs.Read(r), precision.Read(r), catalogue.loss.ReadOr(r, cmp.Or(context.Loss, "squared"))
+	decay.Read(r)
 
-// Configure resolves training keys. Keys that this configuration has no use for are checked and then left out.
-// Its errors are of type [*KeyError].
-func Configure(given Choices, context Context) (*Configuration, error) {
-	r := &resolver{given: Choices{}, Configuration: &Configuration{Choices: Choices{}, Settings: kernels.Settings{"init": context.Init}}}
-	keys := Keys(context.Custom...)
-	for name, value := range given {
-		i := slices.IndexFunc(keys, func(key Key) bool { return key.Name == name })
-		if i < 0 {
-			return nil, &KeyError{name, fmt.Errorf("is not a training key")}
-		}
-		checked, err := keys[i].Check(value)
-		if err != nil {
-			return nil, &KeyError{name, err}
-		}
-		r.given[name] = checked
+	kind, loss := catalogue.kinds[catalogue.optimizer.Read(r)], catalogue.losses[c.Loss]
+	c.readOptimizer(r, kind)
+	c.LossVariant, c.LossKeys = loss.Declared.Variant(r.ReadAll(loss.Declared)), loss.Declared
+	c.Method.Band, c.Method.LossInUnits = loss.HasBand, loss.OfDifference && !context.Targets.Classes
+	if loss.NeedsRows && c.Batch == 1 {
+		refuse(r, catalogue.loss.Name, "needs a batch of more than one row")
 	}
-	r.Method = Training{Targets: context.Targets, Start: context.Start, Curve: context.Curve}
-	r.Settings[curveSetting] = 1
-	r.Epochs = int(r.number("epochs", 500))
-	r.Precision = kernels.Precision(r.text("precision", string(kernels.Float32)))
-	r.number("decay", 0)
-	r.optimizer(slices.Concat(context.Custom, kinds))
-	r.loss(cmp.Or(context.Loss, "squared"))
-	r.policy(context.HasValidation)
-	if err := r.conflict(context); err != nil {
+	if loss.NeedsClasses && !context.Targets.Classes {
+		refuse(r, catalogue.loss.Name, "needs a classification")
+	}
+	c.readPolicy(r, context.HasValidation, kind.keys.Find(rate.Name) != nil)
+	if c.Method.UntilSolved && !context.Targets.Classes {
+		refuse(r, stop.Name, "needs a classification")
+	}
+	if err := r.Err(); err != nil {
 		return nil, err
 	}
-	method := r.Method
-	method.Start, method.Optimizer = nil, nil
-	r.Shape = fmt.Sprint(r.variant, method, r.Loss, r.Precision, r.Batch, r.Shuffle, kernels.Zeros(r.Settings))
-	return r.Configuration, nil
-}
 
-// A resolver notes each key as it is asked for, so the keys that a configuration uses follow from the code that uses them.
-type resolver struct {
-	*Configuration
-	given Choices
-	// variant holds the choices that the optimizer's trace may depend on.
-	variant Choices
-}
-
-func (r *resolver) choice(key string, fallback any) any {
-	value, ok := r.given[key]
-	if !ok {
-		value = fallback
-	}
-	if whole, ok := value.(int); ok {
-		value = float64(whole)
-	}
-	if x, ok := value.(float64); ok {
-		r.Settings[key] = x
-	}
-	r.Choices[key] = value
-	return value
-}
-
-func (r *resolver) number(key string, fallback float64) float64 {
-	return r.choice(key, fallback).(float64)
-}
-func (r *resolver) text(key, fallback string) string { return r.choice(key, fallback).(string) }
-
-// optional is a text key whose default is "none", for which it gives "".
-func (r *resolver) optional(key string) string {
-	if value := r.text(key, "none"); value != "none" {
-		return value
-	}
-	return ""
-}
-
-func (r *resolver) optimizer(kinds []Kind) {
-	name := r.text("optimizer", scgKind.Name)
-	kind := kinds[slices.IndexFunc(kinds, func(kind Kind) bool { return kind.Name == name })]
-	r.variant = Choices{"optimizer": name}
-	for key, fallback := range kind.Defaults {
-		value := r.choice(key, fallback)
-		if _, isSetting := value.(float64); !isSetting {
-			r.variant[key] = value
+	for name, value := range r.Choices {
+		if number, ok := value.(float64); ok {
+			c.Settings[name] = number
 		}
 	}
-	if name == scgKind.Name && r.Choices["curvature"] == "exact" {
-		delete(r.Choices, "sigma")
-	} else if name == scgKind.Name && r.Precision == kernels.Float32 {
-		r.number("sigma", float32Sigma)
+	var settings []byte
+	for _, name := range slices.Sorted(maps.Keys(c.Settings)) {
+		settings = key.Append(settings, name, c.Settings[name] == 0)
 	}
-	if batch, ok := r.Choices["batch"].(float64); ok {
-		r.Batch, r.Shuffle = int(batch), r.choice("shuffle", true) == true
-	}
-	r.Method.Optimizer, r.Gradients = kind.New(r.Choices), kind.Gradients
+	c.scheme, c.settings = c.Method.Scheme, string(settings)
+	return c, nil
 }
 
-func (r *resolver) loss(fallback string) {
-	switch r.Loss = r.text("loss", fallback); r.Loss {
-	case "exponential":
-		r.number(graph.Alpha, 0.5)
-		r.Method.Band = true
-	case "minimum-variance":
-		r.number(graph.VarianceWeight, 1)
-	}
-}
-
-func (r *resolver) policy(hasValidation bool) {
-	p := &r.Method.Policy
-	stop := "none"
-	if hasValidation {
-		stop = "patience:10"
-	}
-	p.Stop = r.rule("stop", stop)
-	r.Method.UntilSolved = r.Choices["stop"] == "solved"
-	_, hasRate := r.Choices["rate"]
-	p.Slowing = hasRate && r.number("rate_factor", 1) != 1
-	p.Penalty = r.penalty()
-	p.Pruning = r.pruning(hasRate)
-	switch {
-	case p.Pruning.By != policy.NoPruning && p.Stop.Validates():
-		r.number("breakdown", 50)
-	case p.Pruning.By != policy.NoPruning && p.Pruning.By != policy.Epsi:
-		p.Pruning.Limited = true
-		r.number("prune_limit", 0.5)
-	}
-	if p.WatchesOvertraining() {
-		p.Overtraining = r.rule("overtraining", "up:2")
-	}
-	if p.Checks() {
-		p.CheckEvery = int(r.number("check_every", 5))
-	}
-}
-
-// rule gives Never for the words that are not rules.
-func (r *resolver) rule(key, fallback string) policy.Rule {
-	rule, limit, err := policy.ParseRule(r.text(key, fallback))
-	if err == nil {
-		r.Settings[key] = limit
-	}
-	return rule
-}
-
-func (r *resolver) penalty() policy.Penalty {
-	p := policy.Penalty{Term: policy.Term(r.optional("penalty"))}
-	if p.Term == policy.NoPenalty {
-		return p
-	}
-	strength := 0.001
-	if p.Term == policy.Elimination {
-		r.number("penalty_scale", 2)
-		strength = 0.002
-	}
-	if p.Schedule = policy.Schedule(r.text("penalty_schedule", string(policy.Constant))); p.Schedule == policy.Adaptive {
-		r.number("penalty_step", 1e-4)
-		r.number("desired_loss", 0)
+func (c *Configuration) readOptimizer(r *key.Resolver, kind Kind) {
+	c.Method.Optimizer, c.Method.Own, c.Gradients = kind.optimizer, kind.own, kind.Gradients
+	if kind.configure != nil {
+		c.Method.Optimizer = kind.configure(r)
 	} else {
-		r.number("penalty_strength", strength)
+		r.ReadAll(kind.keys)
 	}
-	return p
+	if size := kind.keys.Find(batch.Name); size != nil {
+		c.Batch, c.Shuffle = key.Of[int]{Key: size}.Read(r), key.Of[bool]{Key: kind.keys.Find(shuffle.Name)}.Read(r)
+	}
+	if c.optimizer = c.Method.Optimizer; !kind.own {
+		return
+	}
+	variant := []byte(kind.Name)
+	if c.BuildsInNumbers = kind.New != nil; c.BuildsInNumbers {
+		choices := r.ReadAll(kind.keys)
+		for _, k := range kind.keys.Keys {
+			variant = key.Append(variant, k.Name, choices[k.Name])
+		}
+		c.Method.Optimizer = kind.New(choices)
+	}
+	c.optimizer = string(variant)
 }
 
-func (r *resolver) pruning(hasRate bool) policy.Pruning {
-	p := policy.Pruning{By: policy.Saliency(r.optional("prune")), Rate: "rate"}
-	if p.By == policy.NoPruning {
-		return policy.Pruning{}
-	}
-	p.AtConvergence = r.text("prune_at", "overtraining") == "convergence"
-	p.Restart = r.choice("restart", false) == true
-	// These defaults, like the penalties', come from bench/study/calibrate.py.
-	wait, epsiStep, epsiScale := 50.0, 0.25, 0.03
-	if p.Restart {
-		wait, epsiStep, epsiScale = 100, 0.125, 0.01
-	}
-	if p.By == policy.Epsi {
-		wait = 150
-	}
-	r.number("prune_wait", wait)
-	if !hasRate && (p.By == policy.Statistical || p.By == policy.Epsi) {
-		p.Rate = "test_rate"
-		r.number(p.Rate, 0.01)
-	}
-	if p.By == policy.Epsi {
-		r.number("epsi_start", 1)
-		r.number("epsi_step", epsiStep)
-		r.number("epsi_max", 6)
-		r.number("epsi_scale", epsiScale)
-	} else {
-		r.number("prune_share", map[policy.Saliency]float64{policy.Statistical: 0.025, policy.Magnitude: 0.05, policy.OBD: 0.1}[p.By])
-	}
-	return p
-}
-
-// conflict finds keys that make no sense together.
-func (r *resolver) conflict(context Context) error {
-	fail := func(key, cause string) error { return &KeyError{key, fmt.Errorf("= %#v %s", r.Choices[key], cause)} }
-	p := r.Method.Policy
-	switch {
-	case r.Loss == "minimum-variance" && r.Batch == 1:
-		return fail("loss", "needs a batch of more than one row")
-	case r.Loss == "cross-entropy" && !context.Targets.Classes:
-		return fail("loss", "needs a classification")
-	case r.Method.UntilSolved && !context.Targets.Classes:
-		return fail("stop", "needs a classification")
-	case context.HasValidation || !p.NeedsValidation():
-		return nil
-	}
-	const cause = "needs validation rows, and the split has none"
-	switch {
-	case p.Stop.Validates():
-		return fail("stop", cause)
-	case p.Slowing:
-		return fail("rate_factor", cause)
-	case p.Penalty.Schedule == policy.Late:
-		return fail("penalty_schedule", cause)
-	}
-	return fail("prune", cause)
+// refuse fails a key whose value makes no sense beside the others, or with the data.
+func refuse(r *key.Resolver, name, cause string) {
+	r.Fail(name, "%s = %s %s", name, key.Show(r.Choices[name]), cause)
 }

@@ -3,11 +3,11 @@ package optim_test
 import (
 	"errors"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/myriad/myriad/internal/key"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/optim"
 )
@@ -33,13 +33,13 @@ func TestConfigureKeepsOnlyTheKeysInUse(t *testing.T) {
 }
 
 func TestNumbersShareAProgramUnlessZero(t *testing.T) {
-	shape := func(choices optim.Choices) string {
+	shape := func(choices optim.Choices) optim.Shape {
 		choices["optimizer"] = "sgd"
 		return configure(t, choices, true).Shape
 	}
 	base := shape(optim.Choices{"momentum": 0.5})
 	if other := shape(optim.Choices{"momentum": 0.9, "rate": 0.3, "epochs": 3, "stop": "patience:2"}); other != base {
-		t.Errorf("settings split a cohort:\n%s\n%s", base, other)
+		t.Errorf("settings split a cohort:\n%v\n%v", base, other)
 	}
 	for _, choices := range []optim.Choices{{"momentum": 0}, {"momentum": 0.5, "batch": 3}, {"momentum": 0.5, "stop": "gl:5"}, {"momentum": 0.5, "prune": "obd"}} {
 		if shape(choices) == base {
@@ -54,9 +54,9 @@ func (closure) Step(*kernels.Step) {}
 
 func TestVariantsOfAnOwnOptimizerGetProgramsOfTheirOwn(t *testing.T) {
 	kind := optim.Kind{Name: "own", Defaults: optim.Choices{"signed": false}, New: func(optim.Choices) optim.Optimizer { return closure(func() {}) }}
-	shapes := map[string]bool{}
+	shapes := map[optim.Shape]bool{}
 	for _, signed := range []bool{false, true} {
-		c, err := optim.Configure(optim.Choices{"optimizer": "own", "signed": signed}, optim.Context{Custom: []optim.Kind{kind}})
+		c, err := optim.NewCatalogue([]optim.Kind{kind}, nil).Configure(key.NewResolver(optim.Choices{"optimizer": "own", "signed": signed}), optim.Context{})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -84,7 +84,7 @@ func TestConfigureNamesTheKeyAtFault(t *testing.T) {
 		{optim.Choices{"optimizer": "sgd", "batch": 1, "loss": "minimum-variance"}, "loss", "more than one row"},
 	} {
 		_, err := optim.Configure(c.choices, optim.Context{})
-		if fault := (*optim.KeyError)(nil); !errors.As(err, &fault) || fault.Key != c.key || !strings.Contains(err.Error(), c.cause) {
+		if fault := (*key.Error)(nil); !errors.As(err, &fault) || fault.Key != c.key || !strings.Contains(err.Error(), c.cause) {
 			t.Errorf("%v gives %v, want a fault of %s that says %q", c.choices, err, c.key, c.cause)
 		}
 	}
@@ -99,28 +99,9 @@ func TestEveryKeyIsUsedByAConfiguration(t *testing.T) {
 			used = slices.AppendSeq(used, maps.Keys(configure(t, choices, true).Choices))
 		}
 	}
-	for _, key := range optim.Keys() {
-		if !slices.Contains(used, key.Name) {
-			t.Errorf("nothing uses %s", key.Name)
-		}
-	}
-}
-
-func TestTheManualNamesEveryKeyAndPreset(t *testing.T) {
-	manual, err := os.ReadFile("../docs/methods.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	var names []string
-	for _, key := range optim.Keys() {
-		names = append(names, key.Name)
-	}
-	for _, preset := range optim.Presets() {
-		names = append(names, preset.Name)
-	}
-	for _, name := range names {
-		if !strings.Contains(string(manual), "`"+name+"`") {
-			t.Errorf("docs/methods.md lacks %s", name)
+	for _, k := range optim.NewCatalogue(nil, nil).Keys() {
+		if !slices.Contains(used, k.Name) {
+			t.Errorf("nothing uses %s", k.Name)
 		}
 	}
 }

@@ -15,7 +15,9 @@ import (
 // through it, kept within [0.1t, 0.5t]. It has no settings.
 type LBFGS struct{}
 
-var lbfgsKind = Define("lbfgs", LBFGS{}, nil)
+func init() {
+	register(Kind{Name: "lbfgs", optimizer: LBFGS{}, Gradients: 1, position: 6})
+}
 
 const (
 	lbfgsPairs     = 8

@@ -3,9 +3,16 @@
 //
 // An optimizer is ordinary Go that describes one step on symbolic values. It is traced once, and every backend
 // executes that trace. [Configure] goes from the training keys of a spec to a method and its settings.
+//
+// A built-in optimizer is one file, which registers it and declares its keys. rprop.go is a short example.
 package optim
 
-import "github.com/myriad/myriad/kernels"
+import (
+	"slices"
+
+	"github.com/myriad/myriad/internal/key"
+	"github.com/myriad/myriad/kernels"
+)
 
 // An Optimizer moves the weights once for each batch.
 type Optimizer interface {
@@ -18,29 +25,76 @@ type Starter interface {
 	Start(s *kernels.Step)
 }
 
-// A Kind is an optimizer as a spec knows it.
+// DefaultOptimizer is the optimizer of a spec that names none.
+const DefaultOptimizer = "scg"
+
+// A Kind is an optimizer as a spec knows it. [Define] makes one.
 type Kind struct {
 	Name string
-	// New returns the optimizer. It may depend on the choices that are text; numbers reach it as settings.
-	New func(Choices) Optimizer
 	// Defaults holds the keys that the optimizer uses. With "batch" among them it trains on mini-batches,
 	// and with "rate" it takes part in rate schedules.
 	Defaults Choices
+	// New, if not nil, makes the optimizer from the values of those keys. Each different set of values is then compiled
+	// apart, so it suits keys that change what a step does. Numbers reach [kernels.Step.Setting] without it.
+	New func(Choices) Optimizer
 	// Gradients is the nominal number of full gradients in an epoch.
 	Gradients int
+
+	optimizer Optimizer
+	keys      *key.Group
+	own       bool
+
+	// The rest is for the built-in optimizers.
+
+	// configure, if not nil, takes the place of optimizer, and reads those of the keys that apply.
+	configure func(r *key.Resolver) Optimizer
+	// position orders the optimizers, and with them their keys among a sweep's axes.
+	position int
+	// revision counts the corrections to the optimizer. Raise it whenever results change by more than rounding:
+	// its runs then get new ids, and never mix with the old ones.
+	revision int
 }
 
 // Define makes a kind of an optimizer that takes one gradient in each step.
 func Define(name string, optimizer Optimizer, defaults Choices) Kind {
-	return Kind{Name: name, New: func(Choices) Optimizer { return optimizer }, Defaults: defaults, Gradients: 1}
+	return Kind{Name: name, optimizer: optimizer, Defaults: defaults, Gradients: 1}
 }
 
-var kinds = []Kind{scgKind, quickpropKind, sgdKind, rpropKind, adamKind, lbfgsKind}
+// declared returns the keys in Defaults. Those that several optimizers share keep their ranges, and any number may be a fraction.
+func (k Kind) declared() *key.Group {
+	group, others := &key.Group{Owner: k.Name, Own: k.own}, Choices{}
+	for name, fallback := range k.Defaults {
+		others[name] = key.Scalar(fallback)
+	}
+	if _, given := others[shuffle.Name]; !given && others[batch.Name] != nil {
+		others[shuffle.Name] = true
+	}
+	for _, shared := range sharedKeys.Keys {
+		if fallback, given := others[shared.Name]; given {
+			group.Share(shared, fallback)
+			delete(others, shared.Name)
+		}
+	}
+	group.Infer(others)
+	return group
+}
+
+// builtIn is filled by each optimizer's file as the program starts, and never changes after.
+var builtIn []Kind
+
+// register adds a built-in optimizer, which must be comparable. Its Defaults are for the shared keys;
+// it declares any others in the group that is returned.
+func register(kind Kind) *key.Group {
+	kind.keys = kind.declared()
+	builtIn = append(builtIn, kind)
+	slices.SortStableFunc(builtIn, func(a, b Kind) int { return a.position - b.position })
+	return kind.keys
+}
 
 // Optimizers lists the built-in optimizers.
 func Optimizers() []string {
-	names := make([]string, len(kinds))
-	for i, kind := range kinds {
+	names := make([]string, len(builtIn))
+	for i, kind := range builtIn {
 		names[i] = kind.Name
 	}
 	return names

@@ -61,12 +61,12 @@ func (r *run) measure() {
 	}
 }
 
-// reportedLoss is in the target's own units, except that the exponential loss has none.
+// reportedLoss is in the target's own units, if the loss has any.
 func (r *run) reportedLoss(part kernels.Part) kernels.Value {
 	switch {
 	case r.s.Count(part) == 0:
 		return number(math.NaN())
-	case r.Targets.Classes || r.Band:
+	case !r.LossInUnits:
 		return r.Loss(part)
 	}
 	return r.s.LossInUnits(r.s.Weights(), part)

@@ -13,7 +13,11 @@ import "github.com/myriad/myriad/kernels"
 // Settings: rate, growth (μ) and prime_offset, which is added to the slope of squashing output units.
 type Quickprop struct{}
 
-var quickpropKind = Define("quickprop", Quickprop{}, Choices{"rate": 1.0, "growth": 1.75, "prime_offset": 0.0})
+func init() {
+	keys := register(Kind{Name: "quickprop", optimizer: Quickprop{}, Gradients: 1, position: 2, Defaults: Choices{"rate": 1}})
+	keys.Number("growth", 1.75, 1e-3, 1e3, "the most that a quickprop step can grow")
+	keys.Number("prime_offset", 0, 0, 1, "added to the slope of squashing outputs")
+}
 
 // Step moves every weight at once.
 func (Quickprop) Step(s *kernels.Step) {

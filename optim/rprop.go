@@ -11,7 +11,10 @@ import (
 // holds still once.
 type Rprop struct{}
 
-var rpropKind = Define("rprop", Rprop{}, Choices{"first_step": 0.1})
+func init() {
+	keys := register(Kind{Name: "rprop", optimizer: Rprop{}, Gradients: 1, position: 4})
+	keys.Number("first_step", 0.1, leastStep, greatestStep, "each weight's first step in rprop")
+}
 
 // The least step keeps it from underflowing to a zero that it could not grow from.
 const leastStep, greatestStep = 1e-12, 50

@@ -1,6 +1,9 @@
 package optim
 
-import "github.com/myriad/myriad/kernels"
+import (
+	"github.com/myriad/myriad/internal/key"
+	"github.com/myriad/myriad/kernels"
+)
 
 // SCG is Møller's scaled conjugate gradient. Each step tries one point along the direction p:
 //
@@ -15,15 +18,22 @@ type SCG struct {
 	Exact bool
 }
 
-var scgKind = Kind{
-	Name:      "scg",
-	New:       func(c Choices) Optimizer { return SCG{Exact: c["curvature"] == "exact"} },
-	Defaults:  Choices{"curvature": "difference", "sigma": 1e-4, "damping": 1e-6},
-	Gradients: 2,
+func init() {
+	var curvature key.Of[string]
+	var sigma, damping key.Of[float64]
+	keys := register(Kind{Name: "scg", Gradients: 2, position: 1, configure: func(r *key.Resolver) Optimizer {
+		exact := curvature.Read(r) == "exact"
+		if !exact {
+			sigma.Read(r)
+		}
+		damping.Read(r)
+		return SCG{Exact: exact}
+	}})
+	curvature = key.Word(keys, "curvature", "difference", []string{"difference", "exact"}, "how scg finds p·Hp")
+	// In float32, a shorter probe is mostly rounding error.
+	sigma = keys.Number("sigma", 1e-4, 1e-12, 1, "the length of scg's probe").When("precision", kernels.Float32, 1e-3)
+	damping = keys.Number("damping", 1e-6, leastDamping, mostDamping, "scg's first λ")
 }
-
-// float32Sigma is the default probe in float32, where a shorter one is mostly rounding error.
-const float32Sigma = 1e-3
 
 // λ would otherwise overflow after many rejections, or underflow to a zero that it never leaves.
 const leastDamping, mostDamping = 1e-15, 1e15

@@ -9,7 +9,9 @@ import "github.com/myriad/myriad/kernels"
 // Settings: rate and momentum.
 type SGD struct{}
 
-var sgdKind = Define("sgd", SGD{}, Choices{"rate": 0.01, "momentum": 0.0, "batch": 32.0, "shuffle": true})
+func init() {
+	register(Kind{Name: "sgd", optimizer: SGD{}, Gradients: 1, position: 3, Defaults: Choices{"rate": 0.01, "momentum": 0, "batch": 32}})
+}
 
 // Step moves against a running sum of gradients.
 func (SGD) Step(s *kernels.Step) {

@@ -1,6 +1,8 @@
 package optim
 
 import (
+	"slices"
+
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/optim/policy"
@@ -10,10 +12,20 @@ import (
 // Its own settings are epochs, decay and init.
 type Training struct {
 	Optimizer Optimizer
-	Policy    policy.Policy
-	Targets   Targets
-	// Start, if not nil, holds the first weights. Otherwise they are uniform in ±init, or in ±1/√fan-in where init is 0.
+	// Start, if not nil, holds the first weights. Otherwise they are uniform in ±init, or in ±1/√fan-in where init is 0,
+	// apart from those that the model gives a start of their own.
 	Start []float64
+	Scheme
+}
+
+// A Scheme is the parts of a [Training] that can be compared with ==.
+type Scheme struct {
+	Policy  policy.Policy
+	Targets Targets
+	// Own is true if the optimizer is a user's.
+	Own bool
+	// LossInUnits reports losses in the targets' own units, and not on the scaled targets.
+	LossInUnits bool
 	// Band narrows the exponential loss's band as training goes on.
 	Band bool
 	// UntilSolved ends a run when every training output is clearly on its target's side.
@@ -21,6 +33,8 @@ type Training struct {
 	// Curve logs a learning curve.
 	Curve bool
 }
+
+const initSetting = "init"
 
 // firstBand is the error that the exponential loss tolerates at first.
 const firstBand = 0.9
@@ -74,12 +88,21 @@ func (r *run) step() {
 	r.optimizerStates = s.StatesOf(func() {
 		if starter, ok := r.Optimizer.(Starter); ok {
 			s.When(r.started().Not(), func() {
-				starter.Start(s)
+				r.call("start", starter.Start)
 				r.started().Set(one)
 			})
 		}
-		s.EachBatch(func() { r.Optimizer.Step(s) })
+		s.EachBatch(func() { r.call("step", r.Optimizer.Step) })
 	})
+}
+
+// call traces one of the optimizer's methods.
+func (r *run) call(name string, method func(*kernels.Step)) {
+	if r.Own {
+		r.s.Own(name, func() { method(r.s) })
+	} else {
+		method(r.s)
+	}
 }
 
 // judge looks at the weights that an epoch has left.
@@ -101,8 +124,19 @@ func (r *run) judge() {
 // Reinitialize draws new weights, and makes the optimizer forget all it knew.
 func (r *run) Reinitialize(stream kernels.Value) {
 	s := r.s
-	init := s.Setting("init")
-	s.Weights().Set(s.Draw(stream).Mul(init.Select(init, one.Div(s.FanIn().Sqrt()))))
+	init, draw := s.Setting(initSetting), s.Draw(stream)
+	weights := draw.Mul(init.Select(init, one.Div(s.FanIn().Sqrt())))
+	if model := s.Model(); model.Starts != nil {
+		centres, spreads := make([]float64, model.Weights), slices.Repeat([]float64{-1}, model.Weights) // −1 marks the others
+		for _, start := range model.Starts {
+			for i := start.Offset; i < start.Offset+start.Count; i++ {
+				centres[i], spreads[i] = start.Centre, start.Spread
+			}
+		}
+		spread := s.Constant("start spreads", spreads)
+		weights = spread.Less(zero).Select(weights, draw.Mul(spread).Add(s.Constant("start centres", centres)))
+	}
+	s.Weights().Set(weights)
 	for _, state := range r.optimizerStates {
 		state.Set(zero)
 	}

@@ -67,8 +67,9 @@ func (f *Folder) Model(choice ModelChoice) (*model.Model, error) {
 		if m.Network = choice.Graphs[name]; m.Network == nil {
 			return nil, badinput.At(f.Dir, "the network %q was written in Go, so only a program that passes it in ModelChoice.Graphs can use it", name)
 		}
+		m.Network = graph.Fix(m.Network, f.Choices(c))
 	} else if m.Network, err = plan.Layers(f.Choices(c), problem.Width(), family.Coding.Outputs); err != nil {
-		return nil, fmt.Errorf("%s: hidden %w", f.Dir, err)
+		return nil, fmt.Errorf("%s: %w", f.Dir, err)
 	}
 	for _, run := range runs {
 		details, err := f.Details(run)

@@ -4,21 +4,15 @@ import (
 	"fmt"
 	"io"
 	"runtime"
-	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/pflag"
+
+	"github.com/myriad/myriad/internal/version"
 )
 
-// version is set by a release build, with -ldflags "-X main.version=...".
-var version string
-
 func versionText() string {
-	text := version
-	if build, ok := debug.ReadBuildInfo(); ok && text == "" {
-		text = build.Main.Version
-	}
-	return fmt.Sprintf("%s %s/%s", text, runtime.GOOS, runtime.GOARCH)
+	return fmt.Sprintf("%s %s/%s", version.String(), runtime.GOOS, runtime.GOARCH)
 }
 
 func writeOverview(w io.Writer) error {

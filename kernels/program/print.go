@@ -111,6 +111,9 @@ func (l *listing) text(n *expr.Node) string {
 	for _, b := range n.Blocks {
 		parts = append(parts, fmt.Sprintf("%d×%d@%d", b.Out, b.In, b.Offset))
 	}
+	if n.Op == expr.Slice {
+		parts = append(parts, fmt.Sprintf("%d:%d", n.Offset, n.Offset+n.Width))
+	}
 	for _, arg := range n.Args {
 		parts = append(parts, l.text(arg))
 	}

@@ -25,6 +25,8 @@ type Program struct {
 	Period int
 	// Strip is a number of epochs such that runs whose ages differ by a multiple of it do most things at the same time.
 	Strip int
+	// OwnCode is a hash of the calls that a user's own optimizer made while it was traced, or "". Backends ignore it.
+	OwnCode string
 }
 
 // A Statement is one of the types below.

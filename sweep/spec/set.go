@@ -11,6 +11,8 @@ import (
 
 	"github.com/myriad/myriad/dataset"
 	"github.com/myriad/myriad/dataset/badinput"
+	"github.com/myriad/myriad/internal/key"
+	"github.com/myriad/myriad/sweep/internal/grid"
 )
 
 // Set applies overrides of the form "seeds=4", "train.rate=[0.1,1]" or "method.quickprop.rate=0.3". A value is TOML,
@@ -29,53 +31,63 @@ func (s *Spec) Set(overrides ...string) error {
 	return nil
 }
 
+var tableNames = []string{"data", "network", "train", "method", "keep"}
+
 func (s *Spec) set(path, text string) error {
-	s.markOverridden(path)
-	table, key, nested := strings.Cut(path, ".")
+	s.origins.MarkOverridden(path)
+	table, name, nested := strings.Cut(path, ".")
 	entry := ""
-	if last := strings.LastIndexByte(key, '.'); last >= 0 && (table == "method" || table == "data") {
-		entry, key = key[:last], key[last+1:]
+	if last := strings.LastIndexByte(name, '.'); last >= 0 && (table == "method" || table == "data") {
+		entry, name = name[:last], name[last+1:]
 	}
-	value := parseValue(text, table != "data" || key == "split" || key == "rows")
-	if key == "path" || key == "start" {
+	value := parseValue(text, table != "data" || name == "split" || name == "rows")
+	if name == "path" || name == "start" {
 		value = absolute(value)
 	}
 	switch {
 	case !nested && slices.Contains(tableNames, table):
-		return s.Errorf(path, "name one key of the table, as in train.epochs=50")
+		return s.origins.Errorf(path, "name one key of the table, as in train.epochs=50")
 	case !nested:
 		return s.decode(path, value)
 	case table == "keep":
-		return s.setKeep(key, value)
+		return s.setKeep(name, value)
 	case table == "network":
-		s.Network = s.Network.with(key, value)
+		s.Network = s.Network.with(name, value)
 	case table == "train":
-		s.Train = s.Train.with(key, value)
+		s.Train = s.Train.with(name, value)
 	case table == "method":
-		return s.overrideMethods(path, entry, key, value)
+		return s.overrideMethods(path, entry, name, value)
 	case table == "data":
-		return s.overrideData(path, entry, key, value)
+		return s.overrideData(path, entry, name, value)
 	default:
-		return s.Errorf(path, "unknown table %q; did you mean %q?", table, nearest(table, tableNames))
+		return s.origins.Errorf(path, "unknown table %q; %s", table, grid.Suggest(table, tableNames))
 	}
 	return nil
 }
 
-func (s *Spec) overrideMethods(path, entry, key string, value any) error {
+func (s *Spec) overrideMethods(path, entry, name string, value any) error {
+	if len(s.Methods) == 0 && entry == "1" { // [train] is the one method
+		s.Methods = []Choices{nil}
+	}
 	found := false
 	for i, method := range s.Methods {
 		if method.goesBy(entry) || entry == strconv.Itoa(i+1) {
-			s.markOverridden(join(entryPath("method", i), key))
-			s.Methods[i], found = method.with(key, value), true
+			s.origins.MarkOverridden(grid.Join(grid.EntryPath("method", i), name))
+			s.Methods[i], found = method.with(name, value), true
 		}
 	}
-	if !found {
-		return s.Errorf(path, "write method.NAME.%s, with the name or the number of a [[method]]", key)
+	switch {
+	case found:
+		return nil
+	case len(s.Methods) == 0:
+		return s.origins.Errorf(path, "the spec has no [[method]] tables; set train.%s or network.%[1]s, whichever has the key", name)
+	case entry == "":
+		return s.origins.Errorf(path, "write method.NAME.%s, with the name or the number of a [[method]]", name)
 	}
-	return nil
+	return s.origins.Errorf(path, "no [[method]] has the name or number %q; they are numbered from 1 to %d", entry, len(s.Methods))
 }
 
-func (s *Spec) overrideData(path, entry, key string, value any) error {
+func (s *Spec) overrideData(path, entry, name string, value any) error {
 	if len(s.Data) == 0 {
 		s.Data = []dataset.Spec{{}}
 	}
@@ -83,39 +95,32 @@ func (s *Spec) overrideData(path, entry, key string, value any) error {
 	for i := range s.Data {
 		if entry == "" || entry == s.Data[i].Name || entry == strconv.Itoa(i+1) {
 			found = true
-			s.markOverridden(join(s.dataPath(i), key))
-			if err := s.setData(i, key, value); err != nil {
+			s.origins.MarkOverridden(grid.Join(s.dataPath(i), name))
+			if err := s.setData(i, name, value); err != nil {
 				return err
 			}
 		}
 	}
 	if !found {
-		return s.Errorf(path, "no [[data]] table has the name or number %q", entry)
+		return s.origins.Errorf(path, "no [[data]] table has the name or number %q", entry)
 	}
 	return nil
 }
 
-func (s *Spec) markOverridden(path string) {
-	if s.places.overridden == nil {
-		s.places.overridden = map[string]bool{}
-	}
-	s.places.overridden[path] = true
-}
-
-func (c Choices) goesBy(name string) bool {
-	for _, key := range nameKeys {
-		if value, given := c[key]; given {
-			return scalar(value) == name
+func (c Choices) goesBy(entry string) bool {
+	for _, name := range grid.NameKeys {
+		if value, given := c[name]; given {
+			return key.Scalar(value) == entry
 		}
 	}
 	return false
 }
 
 // with returns a copy, because the caller may share the map with another spec.
-func (c Choices) with(key string, value any) Choices {
+func (c Choices) with(name string, value any) Choices {
 	changed := Choices{}
 	maps.Copy(changed, c)
-	changed[key] = value
+	changed[name] = value
 	return changed
 }
 
@@ -152,7 +157,7 @@ func absolute(value any) any {
 
 // mapText applies f to all the text of a value, an axis or a distribution.
 func mapText(value any, f func(string) string) any {
-	if items, listed := elements(value); listed {
+	if items, listed := grid.Elements(value); listed {
 		for i, item := range items {
 			items[i] = mapText(item, f)
 		}

@@ -8,14 +8,15 @@ import (
 	"github.com/myriad/myriad/dataset"
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/optim"
+	"github.com/myriad/myriad/sweep/internal/grid"
 )
 
-// DefaultSeeds is the number of replicates of a spec that does not give one.
-const DefaultSeeds = 8
+// defaultSeeds is the number of replicates of a spec that does not give one.
+const defaultSeeds = 8
 
 // A Spec is a sweep: every method, at every point of its axes, on every data set, Seeds times over.
 type Spec struct {
-	// Seeds is the number of replicates; 0 means [DefaultSeeds].
+	// Seeds is the number of replicates; 0 means 8.
 	Seeds int
 	// Samples is the number of draws from the [Distribution] values, and SampleSeed keys them.
 	Samples    int
@@ -35,8 +36,10 @@ type Spec struct {
 	Optimizers []optim.Kind
 	// Graphs are your own networks, which the key "graph" of Network can then name in place of "hidden".
 	Graphs map[string]graph.Network
+	// Losses are your own, which the key "loss" can then name.
+	Losses map[string]graph.Loss
 
-	places places
+	origins grid.Origins
 }
 
 // Choices maps keys to values. A value is a number, a string or a bool; a slice of those, which is an axis of
@@ -61,7 +64,7 @@ var amountNames = map[string]Amount{"auto": Auto, "none": None, "all": All}
 // Replicates is Seeds, or the default.
 func (s *Spec) Replicates() int {
 	if s.Seeds == 0 {
-		return DefaultSeeds
+		return defaultSeeds
 	}
 	return s.Seeds
 }

@@ -29,9 +29,17 @@ func parse(t testing.TB, text string, overrides ...string) *Spec {
 	return s
 }
 
+func parseAndCheck(text, overrides string) (*Spec, error) {
+	s, err := Parse("s.toml", []byte(text), strings.Fields(overrides)...)
+	if err != nil {
+		return nil, err
+	}
+	return s, s.Check()
+}
+
 func points(s *Spec) []string {
 	var lines []string
-	for point := range s.Points("a") {
+	for point := range s.grid().Points("a") {
 		lines = append(lines, point.Name+" "+strings.TrimSuffix(strings.TrimPrefix(fmt.Sprint(point.Choices), "map["), "]"))
 	}
 	return lines
@@ -60,7 +68,7 @@ hidden = "2"
 		"quick epochs:7 hidden: optimizer:quickprop rate:1",
 		"scg-3 epochs:9 hidden:2",
 	}
-	if diff := cmp.Diff([][]string{want, {"hidden", "rate"}}, [][]string{points(s), s.Axes()}); diff != "" {
+	if diff := cmp.Diff([][]string{want, {"hidden", "rate"}}, [][]string{points(s), s.grid().Axes()}); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -72,7 +80,7 @@ func TestAMethodForSomeProblems(t *testing.T) {
 	}
 	s.Data = slices.Repeat(s.Data, 4)
 	for names, want := range map[string]string{"a b c": "<nil>", "a b": `no data set is named "c"`, "a b c d": `no method applies to "d"`, "a b c a": "two data sets"} {
-		if err := s.CheckProblems(strings.Fields(names)); !strings.Contains(fmt.Sprint(err), want) {
+		if err := s.grid().CheckProblems(strings.Fields(names)); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s gave %v, want %s", names, err, want)
 		}
 	}
@@ -131,9 +139,24 @@ func TestFaultsNameTheirPlaceAndCause(t *testing.T) {
 		{data, "epochs=1", `--set epochs: unknown key here; "epochs" belongs in [train]`},
 		{data, "train.epochs=-1", "--set train.epochs: must be from 0"},
 		{data, "train.epochs", "KEY=VALUE"},
-		{data, "method.a.rate=1", "the name or the number of a [[method]]"},
+		{data, "method.a.rate=1", "the spec has no [[method]] tables; set train.rate"},
+		{data + "[[method]]", "method.rate=1", "the name or the number of a [[method]]"},
+		{data + "[[method]]", "method.2.rate=1", `no [[method]] has the name or number "2"; they are numbered from 1 to 1`},
+		{data, "train.dropout=0.1", "--set train.dropout: myriad has no such key, and none like it; docs/methods.md lists"},
+		{data, "train.lr=0.1", "myriad has no such key"},
+		{data, "train.strength=0.1", `did you mean "penalty_strength"?`},
+		{data, "optimiser.rate=0.1", `unknown table "optimiser"; the choices are data, network`},
+		{data + "[train]\noptimizer = 'adma'", "", "s.toml:5: train.optimizer: must be one of scg,"},
+		{data + "[network]\ngraph = 'mine'", "", "s.toml:5: network.graph: names a network that a Go program"},
+		{data + "[train]\nepochs\u00a0= 1", "", "s.toml:5: this is not valid TOML: it has a no-break space or another invisible character (U+00A0)"},
+		{data + "[train]\nepochs =\u00a01", "", "s.toml:5: this is not valid TOML: it has a no-break space"},
+		{data + "[train]\nepochs = 1\u00a0", "", "s.toml:5: this is not valid TOML: it has a no-break space"},
+		{data + "[train]\n\u200bepochs = 1", "", "(U+200B)"},
+		{data + "[train]\nrate = [1,\u202f2]", "", "(U+202F)"},
+		{data + "[train]\noptimizer = “sgd”", "", "s.toml:5: this is not valid TOML: it has the curly quote “"},
+		{data + "[train]\nrate = 1e−3", "", "the character − (U+2212) may stand only in quotes"},
 	} {
-		_, err := Parse("s.toml", []byte(test.text), strings.Fields(test.set)...)
+		_, err := parseAndCheck(test.text, test.set)
 		if !badinput.Is(err) || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("%q %s\ngave %v\nwant %s", test.text, test.set, err, test.want)
 		}
@@ -154,6 +177,13 @@ func TestSet(t *testing.T) {
 	}
 }
 
+func TestTheOneMethodOfASpecWithoutAnyCanBeSet(t *testing.T) {
+	s := parse(t, data+"[train]\nepochs = 3", "method.1.preset=converged-3")
+	if got := points(s); !slices.Equal(got, []string{"converged-3 epochs:3 hidden:3 preset:converged-3 stop:converged"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestSamplesFollowTheirDistributionsAndStay(t *testing.T) {
 	const samples = 4000
 	train := Choices{"rate": LogUniform(1e-4, 1), "momentum": Uniform(0.5, 0.9), "batch": Integer(1, 4), "optimizer": Choice("sgd", "adam")}
@@ -163,7 +193,7 @@ func TestSamplesFollowTheirDistributionsAndStay(t *testing.T) {
 	}
 	var rates, momenta []float64 // mapped to be uniform in [0, 1]
 	counts := map[any]float64{}
-	for point := range s.Points("a") {
+	for point := range s.grid().Points("a") {
 		rates = append(rates, 1+math.Log10(point.Choices["rate"].(float64))/4)
 		momenta = append(momenta, (point.Choices["momentum"].(float64)-0.5)/0.4)
 		counts[point.Choices["batch"]] += 4.0 / samples
@@ -213,7 +243,7 @@ func FuzzParse(f *testing.F) {
 	f.Add(data+"split = [0.5, 0.5, 0]\n[network]\nhidden = ['4', 2]\n[keep]\nweights = 3\n[[method]]\npreset = 'epsi'\n", "train.epochs=5,6")
 	f.Add("samples = 3\ntrain.rate = {log_uniform = [0.1, 1]}\n[[data]]\ngenerator = 'spirals'\nname = 'a'\n", "data.a.seed=4")
 	f.Fuzz(func(t *testing.T, text, override string) {
-		s, err := Parse("s.toml", []byte(text), strings.Fields(override)...)
+		s, err := parseAndCheck(text, override)
 		if err != nil {
 			if !badinput.Is(err) || strings.Contains(err.Error(), "\n") {
 				t.Fatalf("refused with %q", err)

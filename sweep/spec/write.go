@@ -8,8 +8,8 @@ import (
 
 // TOML writes the spec as a file that means the same from any folder.
 func (s *Spec) TOML() ([]byte, error) {
-	if len(s.Optimizers)+len(s.Graphs) > 0 {
-		return nil, s.Errorf("", "optimizers and networks written in Go cannot be written to a spec file")
+	if len(s.Optimizers)+len(s.Graphs)+len(s.Losses) > 0 {
+		return nil, s.origins.Errorf("", "optimizers, losses and networks written in Go cannot be written to a spec file")
 	}
 	document := map[string]any{"seeds": s.Replicates()}
 	if s.Samples > 0 {
@@ -18,7 +18,7 @@ func (s *Spec) TOML() ([]byte, error) {
 	data := slices.Clone(s.Data)
 	for i := range data {
 		if data[i].Columns != nil {
-			return nil, s.Errorf(s.dataPath(i), "data in memory cannot be written to a spec file")
+			return nil, s.origins.Errorf(s.dataPath(i), "data in memory cannot be written to a spec file")
 		}
 		data[i].Path = absolute(s.Path(data[i].Path)).(string)
 	}

@@ -84,6 +84,10 @@ func differences(older *Plan, old int, newer *Plan, c int) []string {
 	for _, key := range slices.Sorted(maps.Keys(keys)) {
 		if before[key] != after[key] {
 			changes = append(changes, fmt.Sprintf("%s was %s and is now %s", key, show(before[key]), show(after[key])))
+		} else if was, now := older.Family(old), newer.Family(c); was.OwnCode[key] != now.OwnCode[key] {
+			changes = append(changes, fmt.Sprintf("the code of the %s %s has changed", key, show(after[key])))
+		} else if was.Revisions[key] != now.Revisions[key] {
+			changes = append(changes, fmt.Sprintf("myriad's %s %s has changed since the version that began the folder", key, show(after[key])))
 		}
 	}
 	return changes

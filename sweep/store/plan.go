@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/myriad/myriad/dataset"
+	"github.com/myriad/myriad/internal/splitmix"
 )
 
 // MaxRuns is the most runs that a folder may plan. Reading takes about 100 bytes for each.
@@ -16,6 +17,8 @@ const MaxRuns = 20_000_000
 
 // A Plan is a resolved spec: every configuration of a sweep, with its defaults filled in.
 type Plan struct {
+	// Version is that of the myriad that made the plan. The first release gave none.
+	Version string `json:"version,omitempty"`
 	// Axes are the keys that the spec lists or samples several values for.
 	Axes           []string        `json:"axes"`
 	Problems       []Problem       `json:"problems"`
@@ -54,6 +57,10 @@ type Family struct {
 	Graph string `json:"graph,omitempty"`
 	// LossKeys are the keys, beside "loss" and "output", that define the loss function.
 	LossKeys []string `json:"loss_keys,omitempty"`
+	// OwnCode has a hash of what each of the user's own parts computes, and Revisions counts the corrections to each
+	// built-in part that has had any. Both are by the key that names the part, and both are in the configurations' keys.
+	OwnCode   map[string]string `json:"own_code,omitempty"`
+	Revisions map[string]int    `json:"revisions,omitempty"`
 	// Weights counts the network's weights and biases before any pruning.
 	Weights int `json:"weights"`
 	// Gradients is the nominal number of full gradients in an epoch.
@@ -84,12 +91,7 @@ func (k *Key) UnmarshalText(text []byte) error {
 }
 
 // Run is the id of one replicate: the output of SplitMix64, started at the key, after seed+1 steps.
-func (k Key) Run(seed int) ID {
-	z := uint64(k) + uint64(seed+1)*0x9e3779b97f4a7c15
-	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
-	z = (z ^ z>>27) * 0x94d049bb133111eb
-	return ID(z ^ z>>31)
-}
+func (k Key) Run(seed int) ID { return ID(splitmix.At(uint64(k), uint64(seed))) }
 
 // An ID names a run, and is the same in every folder that holds it.
 type ID uint64

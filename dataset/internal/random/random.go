@@ -1,7 +1,11 @@
 // Package random gives counter-based streams: the i-th number of a stream depends only on i and the stream's key.
 package random
 
-import "math/rand/v2"
+import (
+	"math/rand/v2"
+
+	"github.com/myriad/myriad/internal/splitmix"
+)
 
 // A Purpose keeps apart the streams of one seed.
 type Purpose uint64
@@ -30,11 +34,9 @@ func New(seed uint64, purpose Purpose, k int) Stream {
 
 // Uint64 is the next number.
 func (s *Stream) Uint64() uint64 {
-	s.counter += 0x9e3779b97f4a7c15
-	z := s.counter
-	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
-	z = (z ^ z>>27) * 0x94d049bb133111eb
-	return z ^ z>>31
+	next := splitmix.At(s.counter, 0)
+	s.counter += splitmix.Increment
+	return next
 }
 
 // Rand draws from a copy of the stream.

@@ -27,19 +27,18 @@ type group struct {
 }
 
 type groupKey struct {
-	program  *program
-	problem  int
-	settings int
+	program *program
+	problem int
 }
 
 type member struct{ configuration, epochs int32 }
 
-func (b *builder) group(problem, method int, n *network, training *optim.Configuration) (int32, error) {
+func (b *builder) group(problem, method int, n *problemNetwork, training *optim.Configuration) (int32, error) {
 	p, err := b.program(problem, method, n, training)
 	if err != nil {
 		return 0, err
 	}
-	key := groupKey{p, problem, len(training.Settings)}
+	key := groupKey{p, problem}
 	if _, known := b.groupOf[key]; !known {
 		b.groupOf[key] = int32(len(b.groups))
 		b.groups = append(b.groups, &group{program: p, problem: problem, view: n.view, names: slices.Sorted(maps.Keys(training.Settings))})

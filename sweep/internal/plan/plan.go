@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/myriad/myriad/dataset"
+	"github.com/myriad/myriad/internal/version"
 	"github.com/myriad/myriad/sweep/spec"
 	"github.com/myriad/myriad/sweep/store"
 )
@@ -36,23 +37,24 @@ func Build(ctx context.Context, s *spec.Spec) (sweep *Sweep, err error) {
 			sweep, err = nil, fmt.Errorf("planning the sweep failed: %v", cause)
 		}
 	}()
-	if err := s.Check(); err != nil {
+	g, err := s.Grid()
+	if err != nil {
 		return nil, err
 	}
-	sweep = &Sweep{Plan: &store.Plan{Axes: s.Axes()}, seeds: s.Replicates()}
+	sweep = &Sweep{Plan: &store.Plan{Version: version.String(), Axes: g.Axes()}, seeds: s.Replicates()}
 	var names []string
 	for i := range s.Data {
 		if err := sweep.load(ctx, s, i); err != nil {
-			return nil, err
+			return nil, g.LocateData(i, err)
 		}
 		names = append(names, sweep.Problems[i].Name)
 	}
-	if err := s.CheckProblems(names); err != nil {
+	if err := g.CheckProblems(names); err != nil {
 		return nil, err
 	}
-	b := newBuilder(sweep, s)
+	b := newBuilder(sweep, s, g)
 	for problem, name := range names {
-		for point := range s.Points(name) {
+		for point := range g.Points(name) {
 			if err := ctx.Err(); err != nil {
 				return nil, err
 			}
@@ -74,7 +76,7 @@ func (s *Sweep) load(ctx context.Context, from *spec.Spec, i int) error {
 	source.Path = from.Path(source.Path)
 	problem, err := dataset.Load(ctx, source)
 	if err != nil {
-		return from.LocateData(i, err)
+		return err
 	}
 	if source.Columns = nil; source.Path != "" {
 		if source.Path, err = filepath.Abs(source.Path); err != nil {

@@ -2,51 +2,59 @@ package plan
 
 import (
 	"fmt"
-	"slices"
+	"maps"
 
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/expr"
 	"github.com/myriad/myriad/optim"
 	"github.com/myriad/myriad/sweep/store"
 )
 
-// MaxPrograms is the most combinations of network shape, optimizer and policy in a sweep. Each is compiled apart.
-const MaxPrograms = 10_000
+// maxPrograms is the most combinations of network shape, optimizer and policy in a sweep. Each is compiled apart.
+const maxPrograms = 10_000
 
-// A program is what the runs of a cohort share, apart from their numbers of rows.
+// A program is a network and a way to train it, whose settings are still open.
 type program struct {
-	network *network
+	network *problemNetwork
 	// training is the first configuration with this program, and method and rows are its method's index and its rows.
 	// The others differ from it only in their settings.
 	training *optim.Configuration
 	method   int
 	rows     [3]int
-	// own is true for a user's own optimizer or network, whose name does not pin down what it computes.
-	own bool
 
-	// trace sets these. fingerprint is the hash of the traced program, without its learning curve.
-	recipe      kernels.Recipe
+	// The rest is set by trace.
+
+	recipe kernels.Recipe
+	// fingerprint is the hash of the traced program, without its learning curve. It changes with myriad's own code,
+	// so it guards checkpoints and has no part in run ids.
 	fingerprint string
+	// ownCode has a hash of what each of the user's own parts computes, by the key that names the part.
+	ownCode map[string]string
 }
 
-type programKey struct{ network, start, shape string }
+type programKey struct {
+	network, start string
+	shape          optim.Shape
+	// rows is set only for a user's optimizer, whose code, and so its runs' ids, may depend on the numbers of rows.
+	rows [3]int
+}
 
-func (b *builder) program(problem, method int, n *network, training *optim.Configuration) (*program, error) {
-	key := programKey{n.name, n.startHash, training.Shape}
+func (b *builder) program(problem, method int, n *problemNetwork, training *optim.Configuration) (*program, error) {
+	key, rows := programKey{network: n.name, start: n.startHash, shape: training.Shape}, b.Plan.Problems[problem].Rows
+	if training.Method.Own {
+		key.rows = rows
+	}
 	if p := b.programs[key]; p != nil {
 		return p, nil
 	}
-	if len(b.programs) == MaxPrograms {
-		return nil, b.spec.Errorf("", "a sweep may have at most %d combinations of network shape, optimizer, batch size and policy", MaxPrograms)
+	if len(b.programs) == maxPrograms {
+		return nil, b.grid.Errorf("", "a sweep may have at most %d combinations of network shape, optimizer, batch size and policy", maxPrograms)
 	}
-	ownOptimizer := func(kind optim.Kind) bool { return kind.Name == training.Choices["optimizer"] }
-	p := &program{
-		network: n, training: training, method: method, rows: b.Plan.Problems[problem].Rows,
-		own: n.choices["graph"] != nil || slices.ContainsFunc(b.spec.Optimizers, ownOptimizer),
-	}
+	p := &program{network: n, training: training, method: method, rows: rows}
 	b.programs[key] = p
-	if p.own { // its runs' ids need the fingerprint now; the others wait until every limit has been checked
-		return p, b.trace(p)
+	if training.Method.Own || training.LossKeys.Own || n.Graph != "" {
+		return p, b.trace(p) // run ids need ownCode now; other programs wait until every limit has been checked
 	}
 	return p, nil
 }
@@ -56,44 +64,78 @@ func (b *builder) trace(p *program) error {
 	if p.fingerprint != "" {
 		return nil
 	}
-	model, err := b.lower(p.network, p.training.Loss)
+	model, err := b.lower(p)
 	if err == nil {
-		p.recipe = p.training.Recipe(model, p.rows)
-		p.fingerprint, err = fingerprint(p.recipe, p.training.Method)
+		p.recipe, p.ownCode = p.training.Recipe(model.Model, p.rows), maps.Clone(model.ownCode)
+		err = p.compile()
 	}
 	if err != nil {
-		return b.spec.Errorf(b.spec.Locate(p.method, ""), "%w", err)
+		return b.grid.Errorf(b.grid.Locate(p.method, ""), "%w", err)
 	}
 	return nil
 }
 
-func fingerprint(recipe kernels.Recipe, method optim.Training) (string, error) {
+func (p *program) compile() error {
+	recipe, method := p.recipe, p.training.Method
 	method.Curve = false
 	recipe.Method = method
 	traced, err := kernels.Compile(recipe, kernels.Options{})
 	if err != nil {
-		return "", err
+		return err
 	}
-	return store.ContentName([]byte(traced.String())), nil
+	p.fingerprint = store.ContentName([]byte(traced.String()))
+	if !method.Own {
+		return nil
+	}
+	for _, v := range traced.Variables() {
+		if _, declared := p.training.Settings[v.Name]; v.Kind == expr.Setting && !declared {
+			return fmt.Errorf("the optimizer uses the setting %q, so its defaults must give that key a number", v.Name)
+		}
+	}
+	p.ownCode["optimizer"] = traced.OwnCode
+	again, err := kernels.Compile(recipe, kernels.Options{})
+	if err == nil && again.OwnCode != traced.OwnCode {
+		return fmt.Errorf("the optimizer %s; Step is traced, not run, so keep what changes in s.Scalar or s.Vector", notRepeatable)
+	}
+	return err
 }
 
-// lower returns the one model of a network and a loss.
-func (b *builder) lower(n *network, loss string) (model *kernels.Model, err error) {
-	key := [2]string{n.name, loss}
-	if b.models[key] == nil {
-		definition := n.definition
-		definition.Loss = loss
-		if model, err = graph.Lower(definition); err != nil {
-			return nil, err
-		}
-		if model.Weights > MaxWeights {
-			return nil, tooManyWeights(model.Weights)
-		}
-		b.models[key] = model
-	}
-	return b.models[key], nil
+const notRepeatable = "computes something else each time that its Go code is called"
+
+// A loweredModel is a network and a loss, with the hashes of those that are the user's own.
+type loweredModel struct {
+	*kernels.Model
+	ownCode map[string]string
 }
 
-func tooManyWeights(weights int) error {
-	return fmt.Errorf("the network would have %d weights, and the limit is %d", weights, MaxWeights)
+type modelKey struct{ network, loss, lossVariant string }
+
+func (b *builder) lower(p *program) (lowered loweredModel, err error) {
+	key := modelKey{p.network.name, p.training.Loss, p.training.LossVariant}
+	if lowered, known := b.models[key]; known {
+		return lowered, nil
+	}
+	definition := p.network.definition
+	definition.Loss, definition.OwnLosses, definition.Choices = p.training.Loss, b.spec.Losses, p.training.Choices
+	if lowered.Model, err = graph.Lower(definition); err != nil {
+		return lowered, err
+	}
+	lowered.ownCode = map[string]string{}
+	if p.network.Graph != "" || p.training.LossKeys.Own {
+		network, loss, err := definition.Digests()
+		if err != nil {
+			return lowered, err
+		}
+		if networkAgain, lossAgain, _ := definition.Digests(); networkAgain != network || lossAgain != loss {
+			return lowered, fmt.Errorf("the network or the loss %s; build it without random numbers or state", notRepeatable)
+		}
+		if p.network.Graph != "" {
+			lowered.ownCode["graph"] = network
+		}
+		if p.training.LossKeys.Own {
+			lowered.ownCode["loss"] = loss
+		}
+	}
+	b.models[key] = lowered
+	return lowered, nil
 }

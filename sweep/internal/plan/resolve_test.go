@@ -9,6 +9,7 @@ import (
 
 	"github.com/myriad/myriad/dataset"
 	"github.com/myriad/myriad/optim"
+	"github.com/myriad/myriad/sweep/internal/network"
 	"github.com/myriad/myriad/sweep/spec"
 )
 
@@ -37,8 +38,8 @@ func TestAFractionIsOnlyEverASetting(t *testing.T) {
 	for _, optimizer := range optim.Optimizers() {
 		methods = append(methods, spec.Choices{"optimizer": optimizer})
 	}
-	for _, key := range append(optim.Keys(), optim.Key{Name: "init", Check: func(value any) (any, error) { return value, nil }}) {
-		if _, err := key.Check(0.75); err != nil {
+	for _, key := range append(optim.NewCatalogue(nil, nil).Keys(), network.Keys()...) {
+		if key.Check(0.75) != nil {
 			continue
 		}
 		tried := false

@@ -5,27 +5,58 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
+	"github.com/myriad/myriad/graph"
+	"github.com/myriad/myriad/sweep/internal/network"
 	"github.com/myriad/myriad/sweep/model"
 )
 
-// readStart reads the file that the keys name. With none, it returns an empty start.
-func (b *builder) readStart(keys networkKeys) (*model.Start, error) {
-	path, given := keys.start.(string)
-	if !given {
-		return &model.Start{}, nil
+// A start is a file of first weights, or the lack of one, with the defaults that it gives to the [network] keys.
+type start struct {
+	layers []graph.Layer
+	shape  network.Shape
+}
+
+// A startKey is a problem and the value of the key start, which is "" if there is none.
+type startKey struct {
+	problem int
+	path    string
+}
+
+func (b *builder) start(from startKey) (*start, error) {
+	if s := b.starts[from]; s != nil {
+		return s, nil
 	}
-	if keys.own != nil {
+	data := b.Problems[from.problem]
+	s := &start{shape: network.DefaultShape(data.DefaultOutput())}
+	if from.path != "" {
+		file, err := model.ReadStart(b.spec.Path(from.path))
+		if err != nil {
+			return nil, err
+		}
+		if err := cmp.Or(checkOrder(file.Schema.ColumnNames(), data.ColumnNames()), checkOrder(file.Schema.Targets, data.Targets)); err != nil {
+			return nil, err
+		}
+		s.layers, s.shape.Shortcuts = file.Layers, file.Shortcuts
+		s.shape.Activation, s.shape.Output = cmp.Or(file.Activation, s.shape.Activation), cmp.Or(file.Output, s.shape.Output)
+		if len(file.Layers) > 0 {
+			var hidden []int
+			for _, layer := range file.Layers[:len(file.Layers)-1] {
+				hidden = append(hidden, len(layer.Bias))
+			}
+			s.shape.Hidden = network.FormatHidden(hidden)
+		}
+	}
+	b.starts[from] = s
+	return s, nil
+}
+
+// weightsFor returns the file's weights as one vector, if they fit the shape.
+func (s *start) weightsFor(shape network.Shape, inputs, outputs int) ([]float64, error) {
+	if shape.Graph != "" {
 		return nil, errors.New("it holds layers, so it cannot start a network of your own")
 	}
-	start, err := model.ReadStart(b.spec.Path(path))
-	if err != nil {
-		return nil, err
-	}
-	data := b.Problems[keys.problem]
-	return start, cmp.Or(checkOrder(start.Schema.ColumnNames(), data.ColumnNames()), checkOrder(start.Schema.Targets, data.Targets))
+	return shape.Layers(inputs, outputs).Join(s.layers)
 }
 
 // checkOrder refuses weights that would land on the wrong column. Columns of other names may take them over.
@@ -36,16 +67,4 @@ func checkOrder(trained, now []string) error {
 		}
 	}
 	return nil
-}
-
-// defaultHidden is the hidden layers of a start, or ten units.
-func defaultHidden(start *model.Start) string {
-	if len(start.Layers) == 0 {
-		return "10"
-	}
-	var units []string
-	for _, layer := range start.Layers[:len(start.Layers)-1] {
-		units = append(units, strconv.Itoa(len(layer.Bias)))
-	}
-	return strings.Join(units, "x")
 }

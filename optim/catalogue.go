@@ -1,0 +1,84 @@
+package optim
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/myriad/myriad/graph"
+	"github.com/myriad/myriad/internal/key"
+)
+
+// A Catalogue holds the built-in optimizers and losses and a user's own, ready to configure the points of a sweep.
+type Catalogue struct {
+	// Err says what is wrong with the user's parts, if anything.
+	Err error
+
+	optimizer, loss key.Of[string]
+	kinds           map[string]Kind
+	losses          map[string]graph.LossKind
+}
+
+// NewCatalogue adds a user's parts to the built-in ones. An own part replaces a built-in one of its name,
+// so a program keeps working when myriad gains a part of that name.
+func NewCatalogue(optimizers []Kind, losses map[string]graph.Loss) *Catalogue {
+	c := &Catalogue{kinds: map[string]Kind{}, losses: map[string]graph.LossKind{}}
+	optimizerNames, lossNames := Optimizers(), graph.Losses()
+	for _, kind := range builtIn {
+		c.kinds[kind.Name] = kind
+	}
+	for _, kind := range optimizers {
+		switch earlier, taken := c.kinds[kind.Name]; {
+		case kind.Name == "" || kind.New == nil && kind.optimizer == nil:
+			c.Err = errors.New("an optimizer of your own needs a Name and New; optim.Define makes one")
+		case earlier.own:
+			c.Err = fmt.Errorf("two optimizers of your own are named %q", kind.Name)
+		case !taken:
+			optimizerNames = append(optimizerNames, kind.Name)
+		}
+		kind.own = true
+		kind.keys = kind.declared()
+		c.kinds[kind.Name] = kind
+	}
+	for _, name := range slices.Sorted(maps.Keys(losses)) {
+		if name == "" || losses[name].Build == nil {
+			c.Err = errors.New("a loss of your own needs a name and Build")
+		}
+		if !slices.Contains(lossNames, name) {
+			lossNames = append(lossNames, name)
+		}
+	}
+
+	group := &key.Group{Owner: generalKeys.Owner}
+	c.optimizer = key.Word(group, "optimizer", DefaultOptimizer, optimizerNames, "how the weights move")
+	c.loss = key.Word(group, "loss", "", lossNames, "the error function").NoDefault()
+	for _, name := range optimizerNames {
+		c.optimizer.Revised(name, c.kinds[name].revision)
+	}
+	for _, name := range lossNames {
+		c.losses[name] = graph.FindLoss(name, losses)
+		c.loss.Revised(name, c.losses[name].Revision)
+	}
+	return c
+}
+
+// Keys lists every declaration of a training key, the user's last. A name's first declaration decides its order among a sweep's axes.
+func (c *Catalogue) Keys() []*key.Key {
+	groups := []*key.Group{generalKeys, sharedKeys}
+	for _, name := range c.optimizer.Options {
+		groups = append(groups, c.kinds[name].keys)
+	}
+	for _, name := range c.loss.Options {
+		groups = append(groups, c.losses[name].Declared)
+	}
+	keys, own := []*key.Key{c.optimizer.Key, c.loss.Key}, []*key.Key{}
+	for _, group := range append(groups, policyKeys) {
+		if group.Own {
+			own = append(own, group.Keys...)
+		} else {
+			keys = append(keys, group.Keys...)
+		}
+	}
+	return append(keys, own...)
+}

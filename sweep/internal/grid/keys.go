@@ -1,0 +1,144 @@
+package grid
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/myriad/myriad/internal/key"
+	"github.com/myriad/myriad/optim"
+	"github.com/myriad/myriad/sweep/internal/network"
+)
+
+// Preset is the key that stands for a set of others. A run's id covers those, and not the preset's name.
+var Preset = key.Word(&key.Group{Owner: "myriad"}, "preset", "", presetNames(), "one of the sixteen ways to select a model").NoDefault().NotInID()
+
+// The declarations of one name. There are several where parts share it, as sgd and adam do "rate".
+type declarations struct {
+	name, table string
+	keys        []*key.Key
+}
+
+// keys lists the keys of [network] and [train], in the order that they have as axes.
+func (g *Grid) keys() []*declarations {
+	if g.declared == nil {
+		g.declare("network", network.Keys()...)
+		g.declare("train", Preset.Key)
+		g.declare("network", g.Networks.Keys()...)
+		g.declare("train", g.Training.Keys()...)
+	}
+	return g.declared
+}
+
+func (g *Grid) declare(table string, keys ...*key.Key) {
+	for _, k := range keys {
+		if i := slices.IndexFunc(g.declared, func(d *declarations) bool { return d.name == k.Name }); i >= 0 {
+			g.declared[i].keys = append(g.declared[i].keys, k)
+		} else {
+			g.declared = append(g.declared, &declarations{k.Name, table, []*key.Key{k}})
+		}
+	}
+}
+
+// find returns nil for an unknown key.
+func (g *Grid) find(name string) *declarations {
+	if i := slices.IndexFunc(g.keys(), func(d *declarations) bool { return d.name == name }); i >= 0 {
+		return g.declared[i]
+	}
+	return nil
+}
+
+// normal is one value of the key as a point holds it, or nil.
+func (d *declarations) normal(value any) any {
+	if spell := d.keys[0].Spell; spell != nil {
+		return spell(key.Scalar(value))
+	}
+	return key.Scalar(value)
+}
+
+// check accepts a value that any of the declarations does. The one that a configuration uses checks it again.
+func (d *declarations) check(value any) (err error) {
+	for _, k := range d.keys {
+		if err = k.Check(value); err == nil {
+			break
+		}
+	}
+	return err
+}
+
+// checkOwnKeys refuses a key of the user's whose name a spec could not tell from another. Training keys may share
+// a name, so long as no configuration uses both, which the resolver sees to.
+func (g *Grid) checkOwnKeys() error {
+	networkKeys := slices.Concat(network.Keys(), g.Networks.Keys())
+	for _, d := range g.keys() {
+		for _, k := range d.keys {
+			isNetworkKey := slices.Contains(networkKeys, k)
+			switch first := d.keys[0]; {
+			case !k.Own:
+			case k.Default == nil:
+				return g.Errorf("", "the default of %s's key %q must be a finite number, text or a bool", k.Owner, k.Name)
+			case k.Name == "" || strings.ContainsAny(k.Name, "().=\n"):
+				return g.Errorf("", "the name of %s's key %q must not be empty, or have a dot, an equals sign or parentheses", k.Owner, k.Name)
+			case slices.Contains(methodKeys, k.Name):
+				return g.Errorf("", "%q is a key of both [[method]] and %s; give your own key another name", k.Name, k.Owner)
+			default:
+				for _, other := range d.keys {
+					if other == k {
+						continue
+					}
+					if first == Preset.Key || isNetworkKey != slices.Contains(networkKeys, other) || isNetworkKey && !other.Own {
+						return g.Errorf("", "%q is a key of both %s and %s; give your own key another name", k.Name, other.Owner, k.Owner)
+					}
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// NamesUnknownPart reports whether a method names an optimizer, a loss or a network that the catalogues lack.
+func (g *Grid) NamesUnknownPart() bool {
+	for _, table := range append([]Table{g.Network, g.Train}, g.Methods...) {
+		for _, name := range []string{"optimizer", "loss", network.GraphKey} {
+			items, listed := Elements(table[name])
+			if distribution, sampled := table[name].(Table); sampled {
+				items, _ = Elements(distribution["choice"])
+			} else if !listed {
+				items = []any{table[name]}
+			}
+			for _, item := range items {
+				if _, isText := item.(string); isText && g.find(name).check(item) != nil {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+func presetNames() []string {
+	var names []string
+	for _, preset := range optim.Presets() {
+		names = append(names, preset.Name)
+	}
+	return names
+}
+
+// presetChoices gives each preset's keys, without those that are also given in the preset's own table or in a [[method]].
+func (g *Grid) presetChoices(method int) map[string]Table {
+	_, home := g.choice(method, Preset.Name)
+	presets := map[string]Table{}
+	for _, preset := range optim.Presets() {
+		choices := Table{}
+		maps.Copy(choices, preset.Choices)
+		if preset.Hidden != "" {
+			choices["hidden"] = preset.Hidden
+		}
+		maps.DeleteFunc(choices, func(key string, _ any) bool {
+			_, table := g.choice(method, key)
+			return table == home || strings.HasPrefix(table, "method")
+		})
+		presets[preset.Name] = choices
+	}
+	return presets
+}
