@@ -2,7 +2,9 @@ package sweep
 
 import (
 	"context"
+	"fmt"
 
+	"github.com/myriad/myriad/kernels/cuda"
 	"github.com/myriad/myriad/sweep/internal/plan"
 	"github.com/myriad/myriad/sweep/spec"
 	"github.com/myriad/myriad/sweep/store"
@@ -31,17 +33,24 @@ func DryRun(ctx context.Context, s *spec.Spec, dir string, options Options) (*Fo
 	if err != nil {
 		return nil, err
 	}
+	kind := job.device.kind
+	if kind == "cuda" && !cuda.Built {
+		return nil, fmt.Errorf("cannot use a GPU: %w", cuda.ErrNotBuilt)
+	}
 	job.describe(&options)
+	if kind == "auto" {
+		if kind, _ = automatic(job.Sweep, store.Device(dir)); kind == "cuda" && !cuda.Built {
+			kind = "cpu"
+			options.note("device: cpu (a GPU would be chosen, but %v)", cuda.ErrNotBuilt)
+		}
+	}
 	schedule := job.Schedule(job.held.stored, options.Shard.Index, options.Shard.count())
 	forecast := &Forecast{
 		Configurations: len(job.Plan.Configurations), Seeds: s.Replicates(),
 		Runs: job.Plan.Runs(), Assigned: schedule.Assigned, Missing: schedule.Runs,
-		Device: job.device.kind, Shapes: job.Shapes(),
+		Device: kind, Shapes: job.Shapes(),
 		WeightSeeds: job.WeightSeeds, CurveSeeds: job.CurveSeeds,
 		Memory: job.Memory(options.Threads), Disk: job.Disk(),
-	}
-	if forecast.Device == "auto" {
-		forecast.Device, _ = automatic(job.Sweep, store.Device(dir))
 	}
 	return forecast, nil
 }

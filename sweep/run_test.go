@@ -14,6 +14,7 @@ import (
 
 	"github.com/myriad/myriad/dataset/badinput"
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/cuda"
 	"github.com/myriad/myriad/sweep"
 	"github.com/myriad/myriad/sweep/spec"
 	"github.com/myriad/myriad/sweep/store"
@@ -207,7 +208,7 @@ func TestAutoKeepsToTheFoldersDevice(t *testing.T) {
 	}
 	fresh := device()
 	run(t, parse(t, text, "train.epochs=1"), dir, sweep.Options{})
-	if begun := device(); fresh != "cuda" || begun != "cpu" {
+	if begun := device(); (fresh == "cuda") != cuda.Built || begun != "cpu" {
 		t.Errorf("a large sweep takes %s in a new folder, and %s in one begun on the CPU", fresh, begun)
 	}
 }

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 
 	"github.com/myriad/myriad/dataset/badinput"
+	"github.com/myriad/myriad/kernels/cuda"
 	"github.com/myriad/myriad/sweep/slurm"
 	"github.com/myriad/myriad/sweep/spec"
 	"github.com/myriad/myriad/sweep/store"
@@ -30,6 +30,8 @@ type Submission struct {
 	Job, Script string
 	// Tasks lists the shards that were given a task, and Queued the unfinished ones that already had one.
 	Tasks, Queued []int
+	// Empty counts the shards that were dealt no run, as when there are fewer runs than shards.
+	Empty int
 }
 
 // Submit checks a sweep and starts a task for each of its shards that has work left and is not in the queue.
@@ -43,26 +45,28 @@ func Submit(ctx context.Context, s *spec.Spec, dir string, cluster Cluster, opti
 	if err != nil {
 		return nil, err
 	}
+	if wantsGPU := job.device.kind == "cuda" || job.device.kind == "auto" && cluster.GPUs > 0; wantsGPU && cluster.Program == "" && !cuda.Built {
+		return nil, badinput.Errorf("the tasks could not use a GPU: %w, and --program names it", cuda.ErrNotBuilt)
+	}
 	text, err := s.TOML()
 	if err != nil {
 		return nil, err
 	}
-	copyName := "spec-" + store.ContentName(text) + ".toml"
-	array, err := cluster.array(dir, copyName, &options)
+	specName := "spec-" + store.ContentName(text) + ".toml"
+	array, err := cluster.array(dir, specName, &options)
 	if err != nil {
 		return nil, err
 	}
-	submission, queued := &Submission{}, array.Queued(ctx)
-	unfinished, _ := job.UnfinishedShards(job.held.stored, cluster.Shards)
-	for _, shard := range unfinished {
-		if _, found := slices.BinarySearch(queued, shard); found {
-			submission.Queued = append(submission.Queued, shard)
-		} else {
-			submission.Tasks = append(submission.Tasks, shard)
-		}
+	queue := newQueue(array, job.Sweep)
+	submission, err := queue.divide(ctx, job, cluster.DryRun)
+	if err != nil {
+		return nil, err
 	}
 	if array.Tasks = submission.Tasks; len(array.Tasks) > 0 {
 		if submission.Script, err = array.Script(); err != nil {
+			return nil, err
+		}
+		if err := array.CheckSize(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -73,11 +77,10 @@ func Submit(ctx context.Context, s *spec.Spec, dir string, cluster Cluster, opti
 	if err := store.AddPlan(dir, job.Plan); err != nil {
 		return nil, folderError(dir, err)
 	}
-	if err := store.WriteFile(dir, copyName, text); err != nil {
+	if err := store.WriteFile(dir, specName, text); err != nil {
 		return nil, err
 	}
-	submission.Job, err = slurm.Submit(ctx, submission.Script)
-	return submission, err
+	return submission, queue.submit(ctx, submission)
 }
 
 func (c *Cluster) array(dir, specName string, options *Options) (*slurm.Job, error) {

@@ -19,7 +19,9 @@ const prelude = `set -e
 myriad() {
 	case "$*" in
 	bench*) command myriad "$@" --help ;;
-	submit* | *"--device cuda"* | study* | *million*) command myriad "$@" --dry-run ;;
+	submit*) command myriad "$@" --program myriad --dry-run ;;
+	*"--device cuda"*) command myriad "$@" --device cpu --dry-run ;;
+	study* | *million*) command myriad "$@" --dry-run ;;
 	*) command myriad "$@" ;;
 	esac
 }

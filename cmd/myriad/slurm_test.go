@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -91,5 +92,86 @@ func TestSlurmsRefusalIsPassedOn(t *testing.T) {
 	output, err := exec.Command("myriad", "submit", spec, "--out", t.TempDir(), "--shards", "2", "--partition", "none").CombinedOutput()
 	if err == nil || !strings.Contains(string(output), "invalid partition") {
 		t.Errorf("%v: %s", err, output)
+	}
+}
+
+// submitter returns a function that runs submit for a sweep of eight runs, with its tasks held in the queue until the test ends.
+func submitter(t *testing.T) (dir string, submit func(args ...string) (job, notes string, status int)) {
+	spec, dir := writeSpec(t, t.TempDir(), "data.generator = 'spirals'\n"), t.TempDir()
+	t.Cleanup(func() {
+		slurm(t, "scancel", "--me")
+		waitForQueue(t)
+	})
+	return dir, func(args ...string) (string, string, int) {
+		var notes strings.Builder
+		process := exec.Command("myriad", append([]string{"submit", spec, "--out", dir, "--shards", "4", "--sbatch=--hold"}, args...)...)
+		process.Stderr = &notes
+		job, _ := process.Output()
+		return strings.TrimSpace(string(job)), notes.String(), process.ProcessState.ExitCode()
+	}
+}
+
+func tasksInQueue(t *testing.T) int {
+	return len(strings.Fields(slurm(t, "env", "-u", "SQUEUE_PARTITION", "squeue", "--noheader", "--array", "--format=%i")))
+}
+
+func TestSlurmFollowsTheFlagsWhateverTheEnvironment(t *testing.T) {
+	dir, submit := submitter(t)
+	for _, variable := range strings.Fields(`PARTITION=short TIMELIMIT=5 ARRAY_INX=9 OUTPUT=/dev/null ERROR=/dev/null NO_REQUEUE=1 WAIT=1
+		GRES=gpu:2 GPUS_PER_NODE=2 CPUS_PER_GPU=2 ACCOUNT=other`) {
+		name, value, _ := strings.Cut(variable, "=")
+		t.Setenv("SBATCH_"+name, value)
+	}
+	job, notes, _ := submit("--partition", "p", "--time", "120", "--cpus", "1", "--gpus", "1", "--device", "cpu", "--sbatch=-A lab", "--sbatch=--array=%2")
+	if job == "" || tasksInQueue(t) != 4 {
+		t.Fatalf("%d tasks: %s", tasksInQueue(t), notes)
+	}
+	shown := slurm(t, "scontrol", "show", "job", job)
+	for _, want := range []string{
+		"Partition=p ", "TimeLimit=02:00:00", "ArrayTaskId=0-3%2", "Account=lab ", "Requeue=1", "gpu:1", "CPUs/Task=1", "StdOut=" + dir, "StdErr=" + dir,
+	} {
+		if !strings.Contains(shown, want) || strings.Contains(shown, "gpu:2") {
+			t.Errorf("the job lacks %q:\n%s", want, shown)
+		}
+	}
+}
+
+func TestSlurmNeverHasAShardTwice(t *testing.T) {
+	dir, submit := submitter(t)
+	var group sync.WaitGroup
+	for range 3 {
+		group.Go(func() { submit("--sbatch=--job-name=mine") })
+	}
+	if group.Wait(); tasksInQueue(t) != 4 {
+		t.Fatalf("three submissions at once left %d tasks", tasksInQueue(t))
+	}
+	link := filepath.Join(t.TempDir(), "link")
+	must(t, os.Symlink(dir, link))
+	first := slurm(t, "squeue", "--noheader", "--format=%F")
+	t.Setenv("SQUEUE_PARTITION", "short")
+	for _, args := range [][]string{nil, {"--sbatch=-J other"}, {"--out", link}, {"--set", "network.activation=tanh"}} {
+		if job, notes, _ := submit(args...); job != "" || !strings.Contains(notes, "4 in the queue") {
+			t.Errorf("%q gave job %q: %s", args, job, notes)
+		}
+	}
+	if _, notes, status := submit("--shards", "2"); status != exitBadInput || !strings.Contains(notes, "scancel "+first) {
+		t.Errorf("another number of shards gave status %d: %s", status, notes)
+	}
+	slurm(t, "scancel", first+"_2")
+	if _, notes, _ := submit(); tasksInQueue(t) != 4 || !strings.Contains(notes, "3 in the queue and 1 to run") {
+		t.Errorf("after one was cancelled: %s", notes)
+	}
+}
+
+func TestSlurmsLimitAndEmptyShardsAreNamed(t *testing.T) {
+	_, submit := submitter(t)
+	if _, notes, status := submit("--shards", "31", "--set", "seeds=31"); status != exitBadInput || !strings.Contains(notes, "MaxArraySize allows; use at most 30") {
+		t.Errorf("status %d: %s", status, notes)
+	}
+	if _, notes, _ := submit("--shards", "20"); tasksInQueue(t) != 8 || !strings.Contains(notes, "0 are finished, 0 in the queue and 8 to run; the other 12 have no runs") {
+		t.Errorf("%d tasks: %s", tasksInQueue(t), notes)
+	}
+	if job, notes, _ := submit("--shards", "30", "--set", "seeds=30", "--out", t.TempDir()); job == "" {
+		t.Errorf("the remedy does not work: %s", notes)
 	}
 }

@@ -15,7 +15,7 @@ var submitCommand = command{
 	summary: "run a sweep as a Slurm job array",
 	details: "It prints the job's id. Run it again, and it submits only the unfinished shards that are not in the queue.",
 	examples: []string{
-		"myriad submit examples/cancer.toml --out runs/cluster --shards 8 --cpus 4 --time 30",
+		"myriad submit examples/cancer.toml --out runs/cluster --shards 8 --cpus 4 --time 30 --throttle 2",
 		"myriad submit examples/cancer.toml --out runs/cluster --shards 4 --partition gpu --gpus 1 --sbatch=--account=lab --dry-run",
 	},
 	setup: func(flags *pflag.FlagSet) action {
@@ -29,6 +29,7 @@ var submitCommand = command{
 		flags.StringVar(&cluster.Time, "time", "", "each task's `LIMIT`, as sbatch takes it: 30, 2:00:00")
 		flags.IntVar(&cluster.CPUs, "cpus", 0, "`N` cores for each task")
 		flags.IntVar(&cluster.GPUs, "gpus", 0, "`N` GPUs for each task, which makes cuda the default device")
+		flags.IntVar(&cluster.Throttle, "throttle", 0, "run at most `N` tasks at once")
 		flags.StringArrayVar(&cluster.Extra, "sbatch", nil, "one more `OPTION` for sbatch, as in --sbatch=--mem=8G; may be repeated")
 		flags.StringVar(&cluster.Program, "program", "", "the `PATH` of myriad on the nodes (default: this file)")
 		flags.BoolVar(&cluster.DryRun, "dry-run", false, "check everything and print the script; write and submit nothing")
@@ -49,8 +50,12 @@ var submitCommand = command{
 }
 
 func writeSubmission(s *sweep.Submission, shards int) (err error) {
-	note(fmt.Sprintf("of %s, %d are finished, %d in the queue and %d to run",
-		counted(shards, "shard"), shards-len(s.Queued)-len(s.Tasks), len(s.Queued), len(s.Tasks)))
+	line := fmt.Sprintf("of %s, %d are finished, %d in the queue and %d to run",
+		counted(shards, "shard"), shards-s.Empty-len(s.Queued)-len(s.Tasks), len(s.Queued), len(s.Tasks))
+	if s.Empty > 0 {
+		line += fmt.Sprintf("; the other %d have no runs", s.Empty)
+	}
+	note(line)
 	if s.Job != "" {
 		_, err = fmt.Println(s.Job)
 	} else {

@@ -2,16 +2,10 @@
 package slurm
 
 import (
-	"bytes"
-	"context"
 	"fmt"
-	"os/exec"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
-
-	"github.com/myriad/myriad/dataset/badinput"
 )
 
 // Resources are what each task asks for. A zero field leaves the cluster's default.
@@ -20,14 +14,16 @@ type Resources struct {
 	// Time is a limit in any form that sbatch takes, such as "30" (minutes) or "2:00:00".
 	Time       string
 	CPUs, GPUs int
-	// Extra holds more options for sbatch, such as "--account=lab". They override the others.
+	// Throttle is the most tasks that run at once.
+	Throttle int
+	// Extra holds more options for sbatch, such as "--account=lab" or "-A lab". They override the others.
 	Extra []string
 }
 
 // A Job is an array with one task for each shard that has work left.
 type Job struct {
 	Resources
-	// Name tells the tasks of this job from others in the queue.
+	// Name is what the queue shows.
 	Name string
 	// Dir is where the tasks run and leave their output.
 	Dir string
@@ -40,32 +36,13 @@ type Job struct {
 
 // Script is the batch script. Whatever the job's text holds reaches sbatch and the program as text.
 func (j *Job) Script() (string, error) {
-	if j.CPUs < 0 || j.GPUs < 0 {
-		return "", badinput.Errorf("the numbers of CPUs and GPUs must not be negative")
-	}
-	options := []string{
-		"--job-name=" + j.Name, "--array=" + ranges(j.Tasks), "--chdir=" + j.Dir, "--output=" + outputPattern(j.Dir),
-		"--open-mode=append", "--requeue", "--nodes=1", "--ntasks=1",
-	}
-	for _, option := range []struct {
-		given bool
-		text  string
-	}{
-		{j.Partition != "", "--partition=" + j.Partition},
-		{j.Time != "", "--time=" + j.Time},
-		{j.CPUs > 0, "--cpus-per-task=" + strconv.Itoa(j.CPUs)},
-		{j.GPUs > 0, "--gres=gpu:" + strconv.Itoa(j.GPUs)},
-	} {
-		if option.given {
-			options = append(options, option.text)
-		}
+	options, err := j.options()
+	if err != nil {
+		return "", err
 	}
 	var script strings.Builder
 	script.WriteString("#!/bin/sh\n")
-	for _, option := range append(options, j.Extra...) {
-		if !strings.HasPrefix(option, "-") || strings.ContainsFunc(option, unicode.IsControl) {
-			return "", badinput.Errorf("%q cannot be an option of sbatch: write --name=value, on one line", option)
-		}
+	for _, option := range options {
 		script.WriteString("#SBATCH " + quoteDirective(option) + "\n")
 	}
 	// With exec, the SIGTERM of a time limit, scancel or requeue goes straight to the program, which flushes.
@@ -122,34 +99,4 @@ func ranges(tasks []int) string {
 		parts, first = append(parts, part), last+1
 	}
 	return strings.Join(parts, ",")
-}
-
-// Queued returns the tasks of earlier jobs with this name that are waiting or running. If squeue fails it returns
-// none, since running a shard twice wastes time but does no harm.
-func (j *Job) Queued(ctx context.Context) []int {
-	output, _ := exec.CommandContext(ctx, "squeue", "--noheader", "--array", "--states=PENDING,CONFIGURING,RUNNING,SUSPENDED",
-		"--name="+j.Name, "--format=%K").Output()
-	var tasks []int
-	for field := range strings.FieldsSeq(string(output)) {
-		if task, err := strconv.Atoi(field); err == nil {
-			tasks = append(tasks, task)
-		}
-	}
-	slices.Sort(tasks)
-	return slices.Compact(tasks)
-}
-
-// Submit hands a script to sbatch and returns the job's id.
-func Submit(ctx context.Context, script string) (string, error) {
-	var complaint bytes.Buffer
-	command := exec.CommandContext(ctx, "sbatch", "--parsable")
-	command.Stdin, command.Stderr = strings.NewReader(script), &complaint
-	output, err := command.Output()
-	if complaint := strings.Join(strings.Fields(complaint.String()), " "); err != nil && complaint != "" {
-		return "", fmt.Errorf("the job was refused: %s", complaint)
-	} else if err != nil {
-		return "", fmt.Errorf("cannot run sbatch: %w", err)
-	}
-	id, _, _ := strings.Cut(strings.TrimSpace(string(output)), ";") // a cluster's name may follow
-	return id, nil
 }

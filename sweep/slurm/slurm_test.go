@@ -57,10 +57,65 @@ func TestArgumentsStayTextInTheShell(t *testing.T) {
 }
 
 func TestOptionsThatWouldLeaveTheirLineAreRefused(t *testing.T) {
-	for _, resources := range []Resources{{Partition: "p\necho"}, {Extra: []string{"echo"}}, {Time: "1\r"}, {GPUs: -1}} {
+	for _, resources := range []Resources{
+		{Partition: "p\necho"}, {Extra: []string{"echo"}}, {Time: "1\r"}, {GPUs: -1}, {Throttle: -1},
+		{Extra: []string{"--array=0-5"}}, {Extra: []string{"--wrap=true"}}, {Extra: []string{""}},
+	} {
 		job := Job{Resources: resources, Shards: 1, Tasks: []int{0}}
 		if _, err := job.Script(); !badinput.Is(err) {
 			t.Errorf("%+v gave %v", resources, err)
 		}
 	}
+}
+
+func TestExtraOptionsAsUsersTypeThem(t *testing.T) {
+	for text, want := range map[string]string{
+		"-A lab":                        "-Alab",
+		"-Alab":                         "-Alab",
+		"-A=lab":                        "-Alab",
+		" --account  lab ":              "--account=lab",
+		"--account=lab --qos high -H":   "--account=lab|--qos=high|-H",
+		"--exclusive --nice=-5":         "--exclusive|--nice=-5",
+		"-J my job":                     "-Jmy job",
+		`--job-name="a -b" -C 'x|y'`:    "--job-name=a -b|-Cx|y",
+		"--comment=try --mem next time": "--comment=try --mem next time",
+	} {
+		job := Job{Resources: Resources{Extra: []string{text}}, Shards: 1, Tasks: []int{0}}
+		options, err := job.options()
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := strings.Join(options[slices.Index(options, "--ntasks=1")+1:], "|"); got != want {
+			t.Errorf("%q gave %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestAThrottleKeepsTheListOfTasks(t *testing.T) {
+	for _, resources := range []Resources{{Throttle: 2}, {Extra: []string{"--array=%2"}}, {Extra: []string{"-a 0-7%2"}}, {Extra: []string{"--arr=%2"}}} {
+		job := Job{Resources: resources, Shards: 8, Tasks: []int{1, 2, 5}}
+		if script, err := job.Script(); !strings.Contains(script, "#SBATCH --array=1-2,5%2\n") || strings.Count(script, "%2") != 1 {
+			t.Errorf("%+v gave %v and\n%s", resources, err, script)
+		}
+	}
+}
+
+func TestOnlyTasksThatMayYetRunAreInTheQueue(t *testing.T) {
+	got := parseQueue("CLUSTER: a\n7\t0\tCOMPLETED\tn\t/s\n7\t1\tREQUEUE_HOLD\tn\t/s\n8\tN/A\tRUNNING\tn\t/s\n9\t2\tCOMPLETING\ta b\t/c d\n")
+	if want := []Task{{7, 1, "n", "/s", false}, {9, 2, "a b", "/c d", true}}; !slices.Equal(got, want) {
+		t.Errorf("got %v", got)
+	}
+}
+
+// FuzzOptions checks that whatever is accepted reaches sbatch as options, each on one line, and never as an operand.
+func FuzzOptions(f *testing.F) {
+	f.Add(`-A lab --comment="a b" --x`)
+	f.Fuzz(func(t *testing.T, text string) {
+		options, _ := parseOptions(text)
+		for _, o := range options {
+			if word := o.String(); !strings.HasPrefix(word, "-") || word == "--" || strings.ContainsAny(word, "\n\r") {
+				t.Fatalf("%q gave %q", text, word)
+			}
+		}
+	})
 }

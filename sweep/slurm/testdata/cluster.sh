@@ -42,6 +42,8 @@ GresTypes=gpu
 NodeName=n1 Port=16818 $node
 NodeName=n2 Port=16819 $node
 PartitionName=p Nodes=ALL Default=YES
+PartitionName=short Nodes=ALL
+MaxArraySize=30
 CONF
 echo 'Name=gpu File=/dev/null' >"$home/gres.conf"
 
