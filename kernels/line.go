@@ -46,10 +46,10 @@ func (l *Line) Slope(t Value) Value {
 	s := l.step
 	if s.options.Oracle {
 		_, gradient := l.Gradient(t)
-		return s.result(gradient.Dot(l.p), "line slope", l.call, t)
+		return s.result(gradient.Mul(l.p).sum(), "line slope", l.call, t)
 	}
 	point := l.point(t)
-	slope := s.along(1, point, l.p, l.products(t), l.rates()).Add(s.penalty(point, 1).Dot(l.p))
+	slope := s.along(1, point, l.p, l.products(t), l.rates()).Add(s.penalty(point, 1).Mul(l.p).sum())
 	return s.result(slope, "line slope", l.call, t)
 }
 

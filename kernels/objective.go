@@ -82,7 +82,7 @@ func (s *Step) gradient(w Value, bound binding, shortcuts ...expr.Shortcut) (obj
 	} else {
 		gradient = s.instance(expr.SumOuter(expr.Differentiate(s.Model().Loss, shortcuts...).Terms), w, s.part(), bound)
 	}
-	objective = s.loss(w, s.part(), bound).Add(s.penalty(w, 0).Sum())
+	objective = s.loss(w, s.part(), bound).Add(s.penalty(w, 0).sum())
 	return objective, Value{node: s.masked(gradient.Add(s.penalty(w, 1)).expr())}
 }
 
@@ -106,7 +106,7 @@ func (s *Step) Curvature(p Value) Value {
 
 func (s *Step) curvature(w, p Value, bound, rates binding) Value {
 	s.refuseOracle("exact curvature")
-	return s.along(2, w, p, bound, rates).Add(s.penalty(w, 2).Dot(p.Square()))
+	return s.along(2, w, p, bound, rates).Add(s.penalty(w, 2).Mul(p.Square()).sum())
 }
 
 // along is a derivative of the loss at w in the direction p, in forward mode. rates gives the rates of bound nodes.

@@ -181,7 +181,15 @@ func (v Value) Or(w Value) Value {
 func (v Value) Select(yes, no Value) Value { return apply(expr.Select, v, yes, no) }
 
 // Sum adds up a vector.
-func (v Value) Sum() Value { return Value{node: expr.SumWeights(v.expr())}.as("sum", v) }
+func (v Value) Sum() Value {
+	if !v.isVector() && v.expr().Domain == expr.Scalar && !v.IsZero() {
+		expr.Fail("Sum takes a vector, and Dot at least one; a scalar would be added once for each weight")
+	}
+	return v.sum().as("sum", v)
+}
+
+// sum adds up a vector that may have been folded into a scalar.
+func (v Value) sum() Value { return Value{node: expr.SumWeights(v.expr())} }
 
 // Dot is the scalar product of two vectors.
 func (v Value) Dot(w Value) Value { return v.Mul(w).Sum().as("dot", v, w) }

@@ -37,7 +37,7 @@ func NewCatalogue(optimizers []Kind, losses map[string]graph.Loss) *Catalogue {
 		case !taken:
 			optimizerNames = append(optimizerNames, kind.Name)
 		}
-		kind.own = true
+		kind.own, kind.firstMade = true, map[string]Optimizer{}
 		kind.keys = kind.declared()
 		c.kinds[kind.Name] = kind
 	}

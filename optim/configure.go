@@ -3,7 +3,9 @@ package optim
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/myriad/myriad/internal/key"
@@ -133,15 +135,20 @@ func (c *Configuration) readOptimizer(r *key.Resolver, kind Kind) {
 	if c.optimizer = c.Method.Optimizer; !kind.own {
 		return
 	}
-	variant := []byte(kind.Name)
-	if c.BuildsInNumbers = kind.New != nil; c.BuildsInNumbers {
-		choices := r.ReadAll(kind.keys)
-		for _, k := range kind.keys.Keys {
-			variant = key.Append(variant, k.Name, choices[k.Name])
-		}
-		c.Method.Optimizer = kind.New(choices)
+	c.optimizer = kind.Name
+	if c.BuildsInNumbers = kind.New != nil; !c.BuildsInNumbers {
+		return
 	}
-	c.optimizer = string(variant)
+	// New may build a number into the optimizer. It has not if it makes the same one as from the first numbers that it got.
+	choices := r.ReadAll(kind.keys)
+	c.Method.Optimizer = kind.New(maps.Clone(choices))
+	variant := kind.Name + kind.keys.Variant(choices)
+	if first, seen := kind.firstMade[variant]; !seen {
+		kind.firstMade[variant] = c.Method.Optimizer
+	} else if !reflect.DeepEqual(first, c.Method.Optimizer) {
+		variant = fmt.Sprintf("%s %#v", kind.Name, choices)
+	}
+	c.optimizer = variant
 }
 
 // refuse fails a key whose value makes no sense beside the others, or with the data.

@@ -48,22 +48,28 @@ func TestNumbersShareAProgramUnlessZero(t *testing.T) {
 	}
 }
 
-type closure func()
+type variant struct{ signed, pairs any }
 
-func (closure) Step(*kernels.Step) {}
+func (variant) Step(*kernels.Step) {}
 
-func TestVariantsOfAnOwnOptimizerGetProgramsOfTheirOwn(t *testing.T) {
-	kind := optim.Kind{Name: "own", Defaults: optim.Choices{"signed": false}, New: func(optim.Choices) optim.Optimizer { return closure(func() {}) }}
-	shapes := map[optim.Shape]bool{}
-	for _, signed := range []bool{false, true} {
-		c, err := optim.NewCatalogue([]optim.Kind{kind}, nil).Configure(key.NewResolver(optim.Choices{"optimizer": "own", "signed": signed}), optim.Context{})
+func TestOnlyDifferentOwnOptimizersGetProgramsOfTheirOwn(t *testing.T) {
+	catalogue := optim.NewCatalogue([]optim.Kind{{
+		Name: "own", Defaults: optim.Choices{"signed": false, "pairs": 2, "pace": 0.1},
+		New: func(c optim.Choices) optim.Optimizer { return variant{c["signed"], c["pairs"]} },
+	}}, nil)
+	shape := func(name string, value any) optim.Shape {
+		c, err := catalogue.Configure(key.NewResolver(optim.Choices{"optimizer": "own", name: value}), optim.Context{})
 		if err != nil {
 			t.Fatal(err)
 		}
-		shapes[c.Shape] = true
+		return c.Shape
 	}
-	if len(shapes) != 2 {
-		t.Errorf("both have the shape %v", shapes)
+	first := shape("pace", 0.2)
+	if shape("pace", 0.3) != first {
+		t.Error("a setting that New ignores splits a cohort")
+	}
+	if shape("signed", true) == first || shape("pairs", 3.0) == first || shape("pairs", 3.0) == shape("pairs", 4.0) {
+		t.Error("different optimizers share a program")
 	}
 }
 

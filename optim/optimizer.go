@@ -34,8 +34,8 @@ type Kind struct {
 	// Defaults holds the keys that the optimizer uses. With "batch" among them it trains on mini-batches,
 	// and with "rate" it takes part in rate schedules.
 	Defaults Choices
-	// New, if not nil, makes the optimizer from the values of those keys. Each different set of values is then compiled
-	// apart, so it suits keys that change what a step does. Numbers reach [kernels.Step.Setting] without it.
+	// New, if not nil, makes the optimizer from the values of those keys. It suits keys that change what a step does,
+	// since optimizers that differ are compiled apart. Numbers reach [kernels.Step.Setting] without it.
 	New func(Choices) Optimizer
 	// Gradients is the nominal number of full gradients in an epoch.
 	Gradients int
@@ -43,6 +43,8 @@ type Kind struct {
 	optimizer Optimizer
 	keys      *key.Group
 	own       bool
+	// firstMade holds the first result of New for each set of choices other than numbers.
+	firstMade map[string]Optimizer
 
 	// The rest is for the built-in optimizers.
 

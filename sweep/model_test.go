@@ -12,14 +12,10 @@ import (
 	"strings"
 	"testing"
 
-	G "gorgonia.org/gorgonia"
-
 	"github.com/myriad/myriad/dataset/badinput"
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/kernels"
-	"github.com/myriad/myriad/optim"
 	"github.com/myriad/myriad/sweep"
-	"github.com/myriad/myriad/sweep/spec"
 	"github.com/myriad/myriad/sweep/store"
 )
 
@@ -188,47 +184,5 @@ func TestAnExportedModelStartsItsOwnNetwork(t *testing.T) {
 	must(t, m.Save(path, ""))
 	if _, err := sweep.Run(t.Context(), again, t.TempDir(), sweep.Options{}); !badinput.Is(err) || !strings.Contains(err.Error(), `for "c" would go to "a"`) {
 		t.Errorf("columns in another order gave %v", err)
-	}
-}
-
-// descent moves each weight against its gradient, by pace times a factor.
-type descent struct{ factor float64 }
-
-func (d descent) Step(s *kernels.Step) {
-	_, g := s.Gradient(s.Weights())
-	s.Weights().Set(s.Weights().Sub(g.Mul(s.Setting("pace")).Scale(d.factor)))
-}
-
-func ownSpec(t *testing.T, optimizer optim.Optimizer, gate func(*G.Node) (*G.Node, error)) *spec.Spec {
-	s := parse(t, "seeds = 2\n[data]\npath = 'scg-snns/data.csv'\ntarget = 'y'\n")
-	s.Optimizers = []optim.Kind{optim.Define("descent", optimizer, optim.Choices{"pace": 0.1})}
-	s.Graphs = map[string]graph.Network{"gated": graph.NetworkFunc(func(b *graph.Builder, x *G.Node) *G.Node {
-		return b.Dense(G.Must(G.HadamardProd(b.Dense(x, 4), G.Must(gate(b.Dense(x, 4))))), 1)
-	})}
-	s.Network, s.Train = spec.Choices{"graph": "gated"}, spec.Choices{"optimizer": "descent", "pace": []float64{0.05, 0.2}, "epochs": 50}
-	return s
-}
-
-type panicking struct{}
-
-func (panicking) Step(*kernels.Step) { panic("oops") }
-
-func TestOwnOptimizerAndNetwork(t *testing.T) {
-	dir, s := t.TempDir(), ownSpec(t, descent{1}, G.Sigmoid)
-	checkPredictions(t, run(t, s, dir, sweep.Options{}), s.Graphs)
-	if _, runs := trained(t, ownSpec(t, descent{1}, G.Sigmoid), dir); runs != 0 {
-		t.Errorf("the same code trained %d runs again", runs)
-	}
-	for _, test := range []struct {
-		changed *spec.Spec
-		want    string
-	}{
-		{ownSpec(t, descent{2}, G.Sigmoid), "has changed"},
-		{ownSpec(t, descent{1}, G.Tanh), "has changed"},
-		{ownSpec(t, panicking{}, G.Tanh), "oops"},
-	} {
-		if _, err := sweep.Run(context.Background(), test.changed, dir, sweep.Options{}); err == nil || !strings.Contains(err.Error(), test.want) {
-			t.Errorf("got %v, want %q", err, test.want)
-		}
 	}
 }

@@ -56,6 +56,8 @@ func (f *Folder) Fields() []string {
 		// An axis never hides what a run did: the limit on epochs is max_epochs.
 		if slices.Contains(outcomeFields, axis) {
 			axis = "max_" + axis
+		} else if slices.Contains(fields, axis) { // a user's own key, such as "seed"
+			axis = "key_" + axis
 		}
 		fields = append(fields, axis)
 	}

@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/myriad/myriad/dataset/badinput"
@@ -77,8 +78,8 @@ func prepare(ctx context.Context, s *spec.Spec, dir string, options *Options) (*
 	if err := device.check(sweep); err != nil {
 		return nil, err
 	}
-	held, err := openAs(dir, sweep.Plan)
-	return &job{Sweep: sweep, device: device, held: held}, err
+	j := &job{Sweep: sweep, device: device}
+	return j, j.open(ctx, dir, *options)
 }
 
 // describe tells the user what was read. It comes after all checks, so that bad input gives one line and no more.
@@ -91,7 +92,7 @@ func (j *job) describe(options *Options) {
 			options.note("warning: %s", reason)
 		}
 	}
-	for _, line := range j.held.faults() {
+	for _, line := range slices.Concat(j.Warnings, j.held.faults()) {
 		options.note("warning: %s", line)
 	}
 }

@@ -26,6 +26,7 @@ func (s *suite) derivatives(t *testing.T) {
 			Network: network, Inputs: 3, Outputs: 2, Output: "linear", Loss: "squared",
 		}})
 	}
+	shapes = append(shapes, shape{Problem: custom, definition: ownParts})
 	if !s.Brief {
 		wide := Problem{Layers: graph.Layers{Inputs: 150, Hidden: []int{70}, Outputs: 3, Activation: "tanh", Output: "linear"}, Counts: [3]int{1700}}
 		shapes = append(shapes, shape{Problem: wide, definition: wide.Definition("squared")})
@@ -106,7 +107,7 @@ func (s *suite) checkShape(t *testing.T, sh shape, precision kernels.Precision, 
 	curvature := (floats.Dot(at(batch, h, p).Gradient, p) - floats.Dot(at(batch, -h, p).Gradient, p)) / (2 * h)
 	Near(t, "curvature by differences", []float64{got.Outputs[2], slopeScale}, []float64{curvature, slopeScale}, differenced)
 
-	if sh.definition.Loss == "minimum-variance" || len(train) > 100 {
+	if sh.definition.Loss == "minimum-variance" || sh.definition.OwnLosses != nil || len(train) > 100 {
 		return // the rows have no losses of their own, or are too many to take one by one
 	}
 	squares := make([]float64, len(w))

@@ -86,10 +86,9 @@ func (k Of[T]) NotInID() Of[T] {
 // Revised counts the corrections to what a word of the key computes, such as "obd" or the "gl" of "gl:5".
 // Raise the count whenever results change by more than rounding: the word's runs then get new ids.
 func (k Of[T]) Revised(word string, revision int) Of[T] {
-	if k.revisions == nil {
-		k.revisions = map[string]int{}
-	}
-	k.revisions[word] = revision
+	revisions := map[string]int{}
+	maps.Copy(revisions, k.revisions) // a shared key's copies keep theirs
+	revisions[word], k.revisions = revision, revisions
 	return k
 }
 

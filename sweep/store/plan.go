@@ -70,6 +70,8 @@ type Family struct {
 // A Configuration is one way to train on one problem. Its runs are replicates 0 to Seeds−1.
 type Configuration struct {
 	Key Key `json:"key"`
+	// Hash is what Key would be, where a configuration with a user's own code keeps the key that format 1 gave it.
+	Hash Key `json:"hash,omitzero"`
 	// Family indexes [Plan.Families].
 	Family int `json:"family"`
 	Seeds  int `json:"seeds"`

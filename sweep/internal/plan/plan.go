@@ -20,6 +20,9 @@ type Sweep struct {
 	// WeightSeeds and CurveSeeds are how many replicates of each configuration keep their weights and learning curves.
 	WeightSeeds, CurveSeeds int
 
+	// Warnings says, a line each, what may be an oversight in the spec.
+	Warnings []string
+
 	seeds  int
 	groups []*group
 	// places says where each configuration of the plan is.
@@ -66,6 +69,7 @@ func Build(ctx context.Context, s *spec.Spec) (sweep *Sweep, err error) {
 	if err := b.finish(); err != nil {
 		return nil, err
 	}
+	sweep.Warnings = b.unusedParts()
 	sweep.formCohorts()
 	sweep.decideKeep(s.Keep)
 	return sweep, nil
