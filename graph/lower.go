@@ -33,7 +33,7 @@ func Lower(d Definition) (model *kernels.Model, err error) {
 	}
 	defer expr.Recover(&err)
 	model = &kernels.Model{Inputs: d.Inputs, Outputs: d.Outputs, Starts: g.starts, Source: d}
-	l := &lowering{graph: g, weights: expr.Named(kernels.WeightsPlaceholder, expr.Vector, 1), done: map[*G.Node]lowered{
+	l := &lowering{graph: g, weights: expr.Named(expr.WeightsPlaceholder, expr.Vector, 1), done: map[*G.Node]lowered{
 		g.X:      {node: expr.Columns(expr.Input, d.Inputs)},
 		g.Target: {node: expr.Columns(expr.Target, d.Outputs)},
 	}}
@@ -52,7 +52,7 @@ func Lower(d Definition) (model *kernels.Model, err error) {
 	}
 	model.Net, model.Output, model.Loss = l.value(g.Net), l.value(g.Output), l.value(g.Loss)
 	if model.Loss.Domain == expr.Rows { // it was made from sums over the rows, so every row holds the same value
-		model.Loss = div(expr.SumRows(model.Loss), expr.Named(kernels.RowsPlaceholder, expr.Scalar, 1))
+		model.Loss = div(expr.SumRows(model.Loss), expr.Named(expr.RowsPlaceholder, expr.Scalar, 1))
 	}
 	return model, model.Complete()
 }

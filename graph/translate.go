@@ -6,7 +6,6 @@ import (
 
 	G "gorgonia.org/gorgonia"
 
-	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/expr"
 )
 
@@ -86,7 +85,7 @@ func size(name string) *expr.Node {
 		return nil
 	}
 	if count == anyRows {
-		return expr.Named(kernels.RowsPlaceholder, expr.Scalar, 1)
+		return expr.Named(expr.RowsPlaceholder, expr.Scalar, 1)
 	}
 	return expr.Number(float64(count))
 }

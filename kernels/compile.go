@@ -11,12 +11,12 @@ type Method interface {
 	Trace(s *Step) (finish func())
 }
 
-// Options are a backend's wishes for the form of a program.
+// Options let a backend choose the form of a program.
 type Options struct {
-	// Masked makes the body of a When harmless to runs whose condition is false, for runs that execute in lockstep.
-	Masked bool
+	// Predicated is for runs that execute in lockstep: the body of a When changes nothing in a run whose condition is false.
+	Predicated bool
 	// KeepProducts stores X·W and X·P of the first layer for every training row, so that the points of a [Line] share
-	// one product. Only such programs have Rows variables. It is ignored if Masked is set.
+	// one product. Only such programs have Rows variables. It is ignored if Predicated is set.
 	KeepProducts bool
 	// Oracle leaves the network to the backend, as Oracle nodes, and leaves the program unscheduled.
 	Oracle bool
@@ -25,7 +25,7 @@ type Options struct {
 // Compile traces a recipe's method and returns its program.
 func Compile(recipe Recipe, options Options) (compiled *program.Program, err error) {
 	defer expr.Recover(&err)
-	options.KeepProducts = options.KeepProducts && !options.Masked
+	options.KeepProducts = options.KeepProducts && !options.Predicated
 	s := newStep(recipe, options)
 	p := s.program
 	var finish func()
@@ -36,8 +36,8 @@ func Compile(recipe Recipe, options Options) (compiled *program.Program, err err
 	})
 	s.keptValid = false // what is reported comes from the weights themselves
 	p.Finish = s.section(finish)
-	p.Setup = []program.Statement{s.moments[0].assign}
-	p.Prune()
+	p.Setup = []program.Statement{s.regions[0].assign}
+	p.RemoveDeadCode()
 	if !options.Oracle {
 		p.Schedule()
 	}
@@ -61,7 +61,7 @@ func CompileRows(model *Model, precision Precision, value func(s *Step) Value) (
 		values = &expr.Var{Kind: expr.Temp, Domain: expr.Rows, Width: rows.Width}
 		s.assign(s.now(), values, rows)
 	})
-	p.Setup = []program.Statement{s.moments[0].assign}
+	p.Setup = []program.Statement{s.regions[0].assign}
 	p.Schedule()
 	return p, values, nil
 }

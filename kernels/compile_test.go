@@ -87,6 +87,10 @@ func randomMethod(seed uint64) conformance.Method {
 				default:
 					line := s.Line(s.Weights(), u)
 					scalars = append(scalars, line.Slope(x).Tanh())
+					if random.IntN(2) == 0 { // the line outlives another, or a change of the weights
+						pick([]kernels.Value{s.Weights(), vectorStates[1]}).Set(v)
+						scalars = append(scalars, s.Line(s.Weights(), v).Slope(y).Tanh(), line.Slope(y).Tanh())
+					}
 					line.MoveIf(y.Less(number(0.321)), x.Scale(0.1))
 				}
 			}

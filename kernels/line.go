@@ -8,7 +8,7 @@ import (
 )
 
 // A Line is the points w + t·p. A backend may share work between them, so it is faster than separate gradients.
-// Make one line at a time, and set the weights only through it until it is done with.
+// That sharing lasts until the weights are set or another line is made.
 type Line struct {
 	step   *Step
 	origin Value // as given, so perhaps state
@@ -17,7 +17,7 @@ type Line struct {
 	call   *call
 }
 
-// A keptProduct is a part of the model that is linear in the weights and otherwise depends only on the inputs.
+// A keptProduct is a subexpression of the model that is linear in the weights and otherwise depends only on the inputs.
 // Its value anywhere on a line is at + t·along, so the points of a line cost one product between them.
 type keptProduct struct {
 	node      *expr.Node
@@ -30,11 +30,12 @@ func (s *Step) Line(w, p Value) *Line {
 	line := &Line{step: s, origin: w, call: newCall("line", w, p)}
 	defer s.statement("line", line.call)()
 	if s.options.KeepProducts && w.state == s.weights.state && !s.batching {
-		line.kept = s.keptProducts()
+		s.stopSharing()
+		s.sharing, line.kept = line, s.keptProducts()
 		s.program.Period = refreshEpochs
 		s.ensureProducts()
 		for _, k := range line.kept {
-			k.along.Set(s.instance(k.node, Value{node: s.masked(p.expr())}, Train, nil))
+			k.along.Set(s.instantiate(k.node, Value{node: s.masked(p.expr())}, Train, nil))
 		}
 	}
 	line.w, line.p = w.Now(), Value{node: s.masked(p.expr())}
@@ -49,7 +50,7 @@ func (l *Line) Slope(t Value) Value {
 		return s.result(gradient.Mul(l.p).sum(), "line slope", l.call, t)
 	}
 	point := l.point(t)
-	slope := s.along(1, point, l.p, l.products(t), l.rates()).Add(s.penalty(point, 1).Mul(l.p).sum())
+	slope := s.derivativeAlong(1, point, l.p, l.products(t), l.rates()).Add(s.penalty(point, 1).Mul(l.p).sum())
 	return s.result(slope, "line slope", l.call, t)
 }
 
@@ -64,7 +65,7 @@ func (l *Line) Gradient(t Value) (objective, gradient Value) {
 	return l.step.result(objective, "line objective", l.call, t), l.step.result(gradient, "line gradient", l.call, t)
 }
 
-// MoveIf sets the state that the line was made through to w + t·p, if the condition holds. It ends the line's use.
+// MoveIf sets the state that the line was made through to w + t·p, if the condition holds.
 func (l *Line) MoveIf(condition, t Value) {
 	s := l.step
 	defer s.statement("line move", l.call, condition, t)()
@@ -72,7 +73,8 @@ func (l *Line) MoveIf(condition, t Value) {
 		l.origin.SetIf(condition, l.point(t))
 		return
 	}
-	// The products move whatever the condition, in the pass that tried the point. Refusals are rare enough to start anew after.
+	// The products are updated unconditionally, which fuses into the pass that tried the point.
+	// If the condition is false, which is rare, they are computed again from the weights.
 	moved := l.products(t)
 	for _, k := range l.kept {
 		k.at.Set(Value{node: moved[k.node]})
@@ -112,7 +114,7 @@ func (s *Step) productsCurrent() Value { return s.Scalar("(products are current)
 func (s *Step) ensureProducts() {
 	s.When(s.productsCurrent().Not(), func() {
 		for _, k := range s.kept {
-			k.at.Set(s.instance(k.node, s.weights, Train, nil))
+			k.at.Set(s.instantiate(k.node, s.weights, Train, nil))
 		}
 		s.productsCurrent().Set(Number(1))
 	})
@@ -127,10 +129,18 @@ func (s *Step) refreshProducts() { s.productsCurrent().SetIf(s.epochIs(1, refres
 func (s *Step) forgetProducts() {
 	s.productsCurrent().Set(Number(0))
 	s.keptValid = false
+	s.stopSharing()
 }
 
-// known binds the kept products, if they are those of w on the rows of a part.
-func (s *Step) known(w Value, part Part) binding {
+// stopSharing makes the latest line compute each point from its own w and p, because the kept products are about to change.
+func (s *Step) stopSharing() {
+	if s.sharing != nil {
+		s.sharing.kept, s.sharing = nil, nil
+	}
+}
+
+// keptAt binds the kept products, if they are those of w on the rows of a part.
+func (s *Step) keptAt(w Value, part Part) binding {
 	if !s.keptValid || w.state != s.weights.state || part != Train {
 		return nil
 	}

@@ -41,7 +41,7 @@ func (m *Model) Complete() error {
 	switch {
 	case m.Weights > MaxWeights:
 		return fmt.Errorf("the network would have %d weights, and the limit is %d", m.Weights, MaxWeights)
-	case expr.Contains(m.Net, func(n *expr.Node) bool { return n.Op == expr.RowSum || n.Name == RowsPlaceholder }):
+	case expr.Contains(m.Net, func(n *expr.Node) bool { return n.Op == expr.RowSum || n.Name == expr.RowsPlaceholder }):
 		return errors.New("the network takes a sum or a mean over rows, so one row's outputs would depend on other rows")
 	case !expr.Contains(m.Net, hasWeights):
 		return errors.New("the network's outputs depend on no weights")
@@ -66,24 +66,10 @@ func (m *Model) Complete() error {
 	return nil
 }
 
-// Names of the placeholders in a model. Any other name is a setting.
-const (
-	WeightsPlaceholder = "(weights)"
-	RowsPlaceholder    = "(rows)"
-)
-
-// Names of the Oracle nodes in a program compiled with [Options.Oracle].
-const (
-	OracleLoss     = "loss"
-	OracleGradient = "gradient"
-	OracleNet      = "net"
-	OracleSquares  = "squares" // of the gradients of the rows' own losses, summed
-)
-
-// WeightsNode is the model's placeholder for its weights.
-func (m *Model) WeightsNode() *expr.Node {
+// weightsNode is the model's placeholder for its weights.
+func (m *Model) weightsNode() *expr.Node {
 	for _, n := range expr.Order(m.Net) {
-		if n.Name == WeightsPlaceholder {
+		if n.Name == expr.WeightsPlaceholder {
 			return n
 		}
 	}

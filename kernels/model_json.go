@@ -40,7 +40,7 @@ func (m *Model) UnmarshalJSON(text []byte) (err error) {
 		return errors.New("the graph lacks its outputs or its loss")
 	}
 	defer expr.Recover(&err)
-	nodes := expr.Decode(j.Nodes, WeightsPlaceholder)
+	nodes := expr.Decode(j.Nodes, expr.WeightsPlaceholder)
 	*m = Model{
 		Inputs: j.Inputs, Outputs: j.Outputs, Weights: j.Weights, Settings: j.Settings, Starts: j.Starts,
 		Net: nodes[j.Net], Output: nodes[j.Output], Loss: nodes[j.Loss],
@@ -64,7 +64,7 @@ func (m *Model) misfit(n *expr.Node) bool {
 		block := n.Blocks[0]
 		return block.Out*block.In > m.Weights || block.At(block.Out-1, block.In-1) >= m.Weights
 	case expr.Placeholder:
-		return n.Name != WeightsPlaceholder && n.Name != RowsPlaceholder && !slices.Contains(m.Settings, n.Name)
+		return n.Name != expr.WeightsPlaceholder && n.Name != expr.RowsPlaceholder && !slices.Contains(m.Settings, n.Name)
 	}
 	return false
 }

@@ -4,6 +4,7 @@ import (
 	"maps"
 
 	"github.com/myriad/myriad/kernels/expr"
+	"github.com/myriad/myriad/kernels/program"
 )
 
 // objective is what an optimizer minimises beyond the model's loss.
@@ -11,7 +12,8 @@ type objective struct {
 	penalties []func(w Value) Value
 	pruning   bool
 	kept      []keptProduct
-	keptValid bool // at this point of the trace, the kept products are certainly those of the weights
+	sharing   *Line // the line whose direction the kept products hold
+	keptValid bool  // at this point of the trace, the kept products are certainly those of the weights
 }
 
 // A binding replaces nodes of the model.
@@ -20,19 +22,16 @@ type binding map[*expr.Node]*expr.Node
 // Penalize adds Σ penalty(w) over the weights to the objective from here on.
 func (s *Step) Penalize(penalty func(w Value) Value) {
 	if s.own.active {
-		s.mark("penalize", penalty(Value{node: expr.Named(WeightsPlaceholder, expr.Vector, 1)}.as("weight")))
+		s.mark("penalize", penalty(Value{node: expr.Named(expr.WeightsPlaceholder, expr.Vector, 1)}.as("weight")))
 	}
 	s.penalties = append(s.penalties, penalty)
 }
-
-// PrunedState names the vector state of [Step.Pruned].
-const PrunedState = "(pruned)"
 
 // Pruned is the state that is 1 for each pruned weight and 0 for the others. Once it has been asked for,
 // those weights are held at zero whenever the weights are set, and their gradient is zero.
 func (s *Step) Pruned() Value {
 	s.pruning = true
-	return s.Vector(PrunedState).as("pruned")
+	return s.Vector(program.PrunedState).as("pruned")
 }
 
 func (s *Step) masked(vector *expr.Node) *expr.Node {
@@ -78,9 +77,9 @@ func (s *Step) gradient(w Value, bound binding, shortcuts ...expr.Shortcut) (obj
 		s.refuseOracle("a prime offset")
 	}
 	if s.options.Oracle {
-		gradient = s.oracle(OracleGradient, expr.Node{Domain: expr.Vector, Width: 1}, w, s.part())
+		gradient = s.oracle(expr.OracleGradient, expr.Node{Domain: expr.Vector, Width: 1}, w, s.part())
 	} else {
-		gradient = s.instance(expr.SumOuter(expr.Differentiate(s.Model().Loss, shortcuts...).Terms), w, s.part(), bound)
+		gradient = s.instantiate(expr.SumOuter(expr.Differentiate(s.Model().Loss, shortcuts...).Terms), w, s.part(), bound)
 	}
 	objective = s.loss(w, s.part(), bound).Add(s.penalty(w, 0).sum())
 	return objective, Value{node: s.masked(gradient.Add(s.penalty(w, 1)).expr())}
@@ -88,7 +87,7 @@ func (s *Step) gradient(w Value, bound binding, shortcuts ...expr.Shortcut) (obj
 
 // penalty is a derivative of each weight's penalty at w.
 func (s *Step) penalty(w Value, derivative int) Value {
-	at := expr.Named(WeightsPlaceholder, expr.Vector, 1)
+	at := expr.Named(expr.WeightsPlaceholder, expr.Vector, 1)
 	total := Number(0)
 	for _, penalty := range s.penalties {
 		total = total.Add(penalty(Value{node: at}.as("weight")))
@@ -106,18 +105,19 @@ func (s *Step) Curvature(p Value) Value {
 
 func (s *Step) curvature(w, p Value, bound, rates binding) Value {
 	s.refuseOracle("exact curvature")
-	return s.along(2, w, p, bound, rates).Add(s.penalty(w, 2).Mul(p.Square()).sum())
+	return s.derivativeAlong(2, w, p, bound, rates).Add(s.penalty(w, 2).Mul(p.Square()).sum())
 }
 
-// along is a derivative of the loss at w in the direction p, in forward mode. rates gives the rates of bound nodes.
-func (s *Step) along(derivative int, w, p Value, bound, rates binding) Value {
+// derivativeAlong is a derivative of the loss at w in the direction p, in forward mode.
+// bound gives the values of the kept products there, and rates their derivatives along p.
+func (s *Step) derivativeAlong(derivative int, w, p Value, bound, rates binding) Value {
 	seeds, actual := binding{}, binding{}
 	maps.Copy(actual, bound)
 	seed := func(n, rate *expr.Node) {
 		seeds[n] = expr.Named("(rate)", n.Domain, n.Width)
 		actual[seeds[n]] = rate
 	}
-	seed(s.Model().WeightsNode(), s.vector(p))
+	seed(s.Model().weightsNode(), s.vector(p))
 	for n, rate := range rates {
 		seed(n, rate)
 	}
@@ -125,7 +125,7 @@ func (s *Step) along(derivative int, w, p Value, bound, rates binding) Value {
 	for range derivative {
 		result = expr.Tangent(result, seeds)
 	}
-	return s.instance(result, w, s.part(), actual)
+	return s.instantiate(result, w, s.part(), actual)
 }
 
 // GradientMoments is the sum and the sum of squares, over the training rows, of the gradient of each row's own loss.
@@ -136,10 +136,10 @@ func (s *Step) GradientMoments(w Value) (sum, squares Value) {
 		s.refuseOracle("each row's share of the gradient of a loss that couples the rows")
 	}
 	if vector := (expr.Node{Domain: expr.Vector, Width: 1}); s.options.Oracle {
-		sum, squares = s.oracle(OracleGradient, vector, w, Train).Scale(rows), s.oracle(OracleSquares, vector, w, Train)
+		sum, squares = s.oracle(expr.OracleGradient, vector, w, Train).Scale(rows), s.oracle(expr.OracleSquares, vector, w, Train)
 	} else {
-		sum = s.instance(expr.SumOuter(backward.Terms), w, Train, nil).Scale(rows)
-		squares = s.instance(expr.SumOuter(backward.Squares()), w, Train, nil).Scale(rows * rows)
+		sum = s.instantiate(expr.SumOuter(backward.Terms), w, Train, nil).Scale(rows)
+		squares = s.instantiate(expr.SumOuter(backward.Squares()), w, Train, nil).Scale(rows * rows)
 	}
 	return s.at(w, sum, "GradientMoments", "sum"), s.at(w, squares, "GradientMoments", "squares")
 }
@@ -147,27 +147,27 @@ func (s *Step) GradientMoments(w Value) (sum, squares Value) {
 // HessianDiagonal is Optimal Brain Damage's second derivative of the training loss in each weight.
 func (s *Step) HessianDiagonal(w Value) Value {
 	s.refuseOracle("the diagonal of the Hessian")
-	return s.at(w, s.instance(expr.SumOuter(expr.Differentiate(s.Model().Loss).Diagonal()), w, Train, nil), "HessianDiagonal")
+	return s.at(w, s.instantiate(expr.SumOuter(expr.Differentiate(s.Model().Loss).Diagonal()), w, Train, nil), "HessianDiagonal")
 }
 
 // Loss is the model's loss at w over a part, with no penalty.
 func (s *Step) Loss(w Value, part Part) Value {
-	return s.at(w, s.loss(w, part, s.known(w, part)), "Loss", part)
+	return s.at(w, s.loss(w, part, s.keptAt(w, part)), "Loss", part)
 }
 
 func (s *Step) loss(w Value, part Part, bound binding) Value {
 	if s.options.Oracle {
-		return s.oracle(OracleLoss, expr.Node{Width: 1}, w, part)
+		return s.oracle(expr.OracleLoss, expr.Node{Width: 1}, w, part)
 	}
-	return s.instance(s.Model().Loss, w, part, bound)
+	return s.instantiate(s.Model().Loss, w, part, bound)
 }
 
 // LossInUnits is the loss with outputs and targets in the targets' own units. It suits losses of their difference.
 func (s *Step) LossInUnits(w Value, part Part) Value {
 	m := s.Model()
 	outputs := s.Outputs(w)
-	if known := s.known(w, part); known != nil {
-		outputs = s.instance(m.Output, w, part, known)
+	if known := s.keptAt(w, part); known != nil {
+		outputs = s.instantiate(m.Output, w, part, known)
 	}
 	bound := binding{m.Output: outputs.Mul(s.Units()).node}
 	for _, n := range expr.Order(m.Loss) {
@@ -175,20 +175,20 @@ func (s *Step) LossInUnits(w Value, part Part) Value {
 			bound[n] = s.Targets().Mul(s.Units()).node
 		}
 	}
-	return s.at(w, s.instance(m.Loss, w, part, bound), "LossInUnits", part)
+	return s.at(w, s.instantiate(m.Loss, w, part, bound), "LossInUnits", part)
 }
 
 // Net is each row's outputs at w before squashing.
 func (s *Step) Net(w Value) Value {
 	if s.options.Oracle {
-		return s.at(w, s.oracle(OracleNet, expr.Node{Domain: expr.Rows, Width: s.Model().Outputs}, w, Train), "Net")
+		return s.at(w, s.oracle(expr.OracleNet, expr.Node{Domain: expr.Rows, Width: s.Model().Outputs}, w, Train), "Net")
 	}
-	return s.at(w, s.instance(s.Model().Net, w, Train, nil), "Net")
+	return s.at(w, s.instantiate(s.Model().Net, w, Train, nil), "Net")
 }
 
 // Outputs is each row's outputs at w.
 func (s *Step) Outputs(w Value) Value {
-	return s.at(w, s.instance(s.Model().Output, w, Train, binding{s.Model().Net: s.Net(w).node}), "Outputs")
+	return s.at(w, s.instantiate(s.Model().Output, w, Train, binding{s.Model().Net: s.Net(w).node}), "Outputs")
 }
 
 // Targets is each row's scaled targets.
@@ -203,11 +203,11 @@ func (s *Step) Units() Value {
 
 // SumRows adds up a value over the rows of a part, and over its outputs.
 func (s *Step) SumRows(part Part, v Value) Value {
-	return Value{node: s.over(part, expr.SumRows(v.expr()))}.as("sum rows", part, v)
+	return Value{node: s.overRows(part, expr.SumRows(v.expr()))}.as("sum rows", part, v)
 }
 
-// over gives a sum over rows its rows and its moment.
-func (s *Step) over(part Part, n *expr.Node) *expr.Node {
+// overRows makes a sum over rows go over those of a part, in the current region.
+func (s *Step) overRows(part Part, n *expr.Node) *expr.Node {
 	if n.Op != expr.RowSum && n.Op != expr.Outer && n.Op != expr.Oracle {
 		return n
 	}
@@ -217,30 +217,30 @@ func (s *Step) over(part Part, n *expr.Node) *expr.Node {
 		expr.Fail("the method needs %v rows, and there are none", part)
 	}
 	placed := *n
-	placed.Part, placed.Time = part, s.now()
+	placed.Part, placed.Region = part, s.now()
 	return &placed
 }
 
-// instance is an expression of the model at the weights w, over the rows of a part.
-func (s *Step) instance(template *expr.Node, w Value, part Part, bound binding) Value {
+// instantiate fills the placeholders of one of the model's expressions: the weights are w, and sums go over the rows of a part.
+func (s *Step) instantiate(template *expr.Node, w Value, part Part, bound binding) Value {
 	weights := s.vector(w)
 	rewriter := &expr.Rewriter{
 		Before: func(n *expr.Node) *expr.Node {
 			switch {
 			case bound[n] != nil:
 				return bound[n]
-			case n.Op != expr.Placeholder && n.Time > 0: // not of the model
+			case n.Op != expr.Placeholder && n.Region > 0: // it was made by the trace, so it has no placeholders
 				return n
 			case n.Op != expr.Placeholder:
 				return nil
-			case n.Name == WeightsPlaceholder:
+			case n.Name == expr.WeightsPlaceholder:
 				return weights
-			case n.Name == RowsPlaceholder:
+			case n.Name == expr.RowsPlaceholder:
 				return s.rowCount(part)
 			}
 			return s.Setting(n.Name).expr()
 		},
-		After: func(n *expr.Node) *expr.Node { return s.over(part, n) },
+		After: func(n *expr.Node) *expr.Node { return s.overRows(part, n) },
 	}
 	return Value{node: rewriter.Rewrite(template)}
 }
@@ -272,7 +272,7 @@ func (s *Step) oracle(name string, n expr.Node, w Value, part Part) Value {
 	for _, setting := range s.Model().Settings {
 		args = append(args, s.Setting(setting).expr())
 	}
-	return Value{node: s.over(part, expr.Make(n, args...))}
+	return Value{node: s.overRows(part, expr.Make(n, args...))}
 }
 
 func (s *Step) refuseOracle(what string) {

@@ -148,15 +148,15 @@ func (s *Step) FanIn() Value { return s.Constant("fan-in", s.Model().FanIn).as("
 
 // Draw is a random vector, uniform in [−1, 1). It depends only on the run's seed and the stream, a whole number.
 func (s *Step) Draw(stream Value) Value {
-	variable := s.hold(expr.Scalar, stream)
-	s.endMoment()
+	variable := s.materialize(expr.Scalar, stream)
+	s.endRegion()
 	return Value{node: expr.Make(expr.Node{Op: expr.Draw, Domain: expr.Vector, Width: 1}, expr.Read(variable, s.now()))}.as("draw", stream)
 }
 
 // Smallest is the rank-th smallest element, counting from 1, of a vector that is nowhere negative.
 func (s *Step) Smallest(vector, rank Value) Value {
-	from, k := s.hold(expr.Vector, vector), s.hold(expr.Scalar, rank)
-	s.endMoment()
+	from, k := s.materialize(expr.Vector, vector), s.materialize(expr.Scalar, rank)
+	s.endRegion()
 	return Value{node: expr.Make(expr.Node{Op: expr.Smallest, Width: 1}, expr.Read(from, s.now()), expr.Read(k, s.now()))}.as("smallest", vector, rank)
 }
 
@@ -184,11 +184,11 @@ func (s *Step) When(condition Value, body func()) {
 		return
 	}
 	outer := s.condition
-	if s.options.Masked && outer != nil {
+	if s.options.Predicated && outer != nil {
 		condition = Value{node: expr.Read(outer, s.now())}.Select(condition, Number(0))
 	}
-	when := &program.When{Condition: s.hold(expr.Scalar, condition)}
-	s.endMoment()
+	when := &program.When{Condition: s.materialize(expr.Scalar, condition)}
+	s.endRegion()
 	s.condition = when.Condition
 	when.Body = s.section(body)
 	s.condition = outer
@@ -206,7 +206,7 @@ func (s *Step) EachBatch(body func()) {
 		body()
 		return
 	}
-	s.endMoment()
+	s.endRegion()
 	s.batching = true
 	loop := &program.Batches{Body: s.section(body)}
 	s.batching = false
@@ -241,9 +241,9 @@ func (s *Step) Log(entries int, scalars ...Value) {
 	s.refuseOwn("Log")
 	log := &program.Log{}
 	for _, scalar := range scalars {
-		log.Values = append(log.Values, s.hold(expr.Scalar, scalar))
+		log.Values = append(log.Values, s.materialize(expr.Scalar, scalar))
 	}
-	s.endMoment()
+	s.endRegion()
 	s.body = append(s.body, log)
 	s.program.LogLimit += entries * len(scalars)
 }
@@ -252,7 +252,7 @@ func (s *Step) Log(entries int, scalars ...Value) {
 func (s *Step) Output(scalars ...Value) {
 	s.refuseOwn("Output")
 	for _, scalar := range scalars {
-		s.program.Outputs = append(s.program.Outputs, s.hold(expr.Scalar, scalar))
+		s.program.Outputs = append(s.program.Outputs, s.materialize(expr.Scalar, scalar))
 	}
 }
 

@@ -7,12 +7,12 @@ import (
 	"github.com/myriad/myriad/kernels/program"
 )
 
-// A tracer records a method as a series of moments. Within a moment values are pure expressions of the variables as
-// they were when it began; at its end all changed states are stored at once. Control flow ends a moment.
-// Moment 0 is the program's Setup.
+// A tracer records a method as a series of regions, which are what a compiler calls basic blocks: control flow ends one.
+// Within a region, values are pure expressions of the variables as they were at its start, and at its end all the
+// changed states are stored at once. Region 0 is the program's Setup.
 type tracer struct {
 	options   Options
-	moments   []*moment
+	regions   []*region
 	body      []program.Statement // of the innermost When, loop or section
 	changed   []*state
 	condition *expr.Var // of the innermost When
@@ -20,12 +20,12 @@ type tracer struct {
 	carried   map[*expr.Node]*expr.Var
 }
 
-type moment struct {
-	assign *program.Assign
-	sealed bool // it lies in a When or loop that has ended, so it may not have happened
+type region struct {
+	assign      *program.Assign
+	conditional bool // it lies in a When or loop that has ended, so it may not have been executed
 }
 
-// A state is a variable and its value so far in the current moment.
+// A state is a variable and its value so far in the current region.
 type state struct {
 	step     *Step
 	variable *expr.Var
@@ -39,9 +39,9 @@ func (st *state) read() *expr.Node {
 	return expr.Read(st.variable, st.step.now())
 }
 
-func (t *tracer) now() int { return len(t.moments) - 1 }
+func (t *tracer) now() int { return len(t.regions) - 1 }
 
-func (t *tracer) begin() { t.moments = append(t.moments, &moment{assign: &program.Assign{}}) }
+func (t *tracer) begin() { t.regions = append(t.regions, &region{assign: &program.Assign{}}) }
 
 func (t *tracer) change(st *state, value *expr.Node) {
 	if value.Domain != expr.Scalar && value.Domain != st.variable.Domain {
@@ -53,40 +53,40 @@ func (t *tracer) change(st *state, value *expr.Node) {
 	st.value = value
 }
 
-// endMoment stores the changed states.
-func (t *tracer) endMoment() {
+// endRegion stores the changed states.
+func (t *tracer) endRegion() {
 	for _, st := range t.changed {
 		value := st.value
 		st.value = nil
-		if t.options.Masked && t.condition != nil {
+		if t.options.Predicated && t.condition != nil {
 			value = expr.Map(expr.Select, expr.Read(t.condition, t.now()), value, st.read())
 		}
 		t.assign(t.now(), st.variable, value)
 	}
 	t.changed = nil
-	t.body = append(t.body, t.moments[t.now()].assign)
+	t.body = append(t.body, t.regions[t.now()].assign)
 	t.begin()
 }
 
-// assign adds an assignment to a moment. Whatever the value needs from earlier moments is computed there and
-// carried in a temporary; this also moves arithmetic on settings into Setup.
-func (t *tracer) assign(time int, into *expr.Var, value *expr.Node) {
+// assign adds an assignment to a region. A subexpression that belongs to an earlier region is computed there and
+// carried over in a temporary. That also hoists arithmetic on settings into Setup.
+func (t *tracer) assign(region int, into *expr.Var, value *expr.Node) {
 	carry := &expr.Rewriter{Before: func(n *expr.Node) *expr.Node {
-		if n.Domain == expr.Rows || n.Time == time || n.Op == expr.Const || (n.Op == expr.Load && n.Time == 0) {
+		if n.Domain == expr.Rows || n.Region == region || n.Op == expr.Const || (n.Op == expr.Load && n.Region == 0) {
 			return nil
 		}
-		if t.moments[n.Time].sealed {
+		if t.regions[n.Region].conditional {
 			expr.Fail("a value made inside When or EachBatch is used after it; keep it in a state")
 		}
 		if t.carried[n] == nil {
 			t.carried[n] = temporary(n.Domain)
-			t.assign(n.Time, t.carried[n], n)
+			t.assign(n.Region, t.carried[n], n)
 		}
-		return expr.Read(t.carried[n], time)
+		return expr.Read(t.carried[n], region)
 	}}
 	value = t.interner.Intern(carry.Rewrite(t.interner.Intern(value)))
 	if value.Op != expr.Load || value.Var != into {
-		m := t.moments[time].assign
+		m := t.regions[region].assign
 		m.Assignments = append(m.Assignments, program.Assignment{Into: into, Value: value})
 	}
 }
@@ -95,8 +95,8 @@ func temporary(domain expr.Domain) *expr.Var {
 	return &expr.Var{Kind: expr.Temp, Domain: domain, Width: 1}
 }
 
-// hold puts a value in a new variable, which can be read from the next moment on.
-func (t *tracer) hold(domain expr.Domain, v Value) *expr.Var {
+// materialize puts a value in a new variable, which can be read from the next region on.
+func (t *tracer) materialize(domain expr.Domain, v Value) *expr.Var {
 	value := v.expr()
 	if value.Domain != domain && value.Domain != expr.Scalar {
 		expr.Fail("a %v is given where a %v is needed", value.Domain, domain)
@@ -113,9 +113,9 @@ func (t *tracer) section(trace func()) []program.Statement {
 	if trace != nil {
 		trace()
 	}
-	t.endMoment()
-	for _, m := range t.moments[first:t.now()] {
-		m.sealed = true
+	t.endRegion()
+	for _, m := range t.regions[first:t.now()] {
+		m.conditional = true
 	}
 	body := slices.Clip(t.body)
 	t.body = outer

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/myriad/myriad/kernels/expr"
+	"github.com/myriad/myriad/kernels/program"
 )
 
 // A Value is a symbolic number: one for each run (a scalar), for each weight (a vector), or for each output of each
@@ -51,7 +52,7 @@ func apply(op expr.Op, values ...Value) Value {
 // Set changes a state.
 func (v Value) Set(to Value) {
 	s := v.owner()
-	if s.own.active && (v.state == s.epoch.state || v.state.variable.Name == PrunedState) {
+	if s.own.active && (v.state == s.epoch.state || v.state.variable.Name == program.PrunedState) {
 		expr.Fail("an optimizer may set the weights and its own states, but not the epoch or the pruned weights")
 	}
 	if s.own.active && v.state == s.weights.state {

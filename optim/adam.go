@@ -2,22 +2,22 @@ package optim
 
 import "github.com/myriad/myriad/kernels"
 
-// Adam is Kingma and Ba's method. In step t:
+// adam is Kingma and Ba's method. In step t:
 //
 //	m = β₁m + (1 − β₁)g    v = β₂v + (1 − β₂)g²
 //	w −= rate·(m/(1 − β₁ᵗ)) / (√(v/(1 − β₂ᵗ)) + ε)
 //
 // with β₁ = 0.9, β₂ = 0.999 and ε = 1e-8. Its setting is rate.
-type Adam struct{}
+type adam struct{}
 
 func init() {
-	register(Kind{Name: "adam", optimizer: Adam{}, Gradients: 1, position: 5, Defaults: Choices{"rate": 0.001, "batch": 32}})
+	register(Kind{Name: "adam", optimizer: adam{}, Gradients: 1, position: 5, Defaults: Choices{"rate": 0.001, "batch": 32}})
 }
 
 const beta1, beta2, adamEpsilon = 0.9, 0.999, 1e-8
 
 // Step moves each weight by its mean gradient over its root mean square.
-func (Adam) Step(s *kernels.Step) {
+func (adam) Step(s *kernels.Step) {
 	w := s.Weights()
 	_, g := s.Gradient(w)
 	// sum holds Σ βᵏx, and count Σ βᵏ, so their ratio is the corrected moment.

@@ -12,7 +12,7 @@ import (
 
 // A Catalogue holds the built-in optimizers and losses and a user's own, ready to configure the points of a sweep.
 type Catalogue struct {
-	// Err says what is wrong with the user's parts, if anything.
+	// Err says what is wrong with the user's components, if anything.
 	Err error
 
 	optimizer, loss key.Of[string]
@@ -20,8 +20,8 @@ type Catalogue struct {
 	losses          map[string]graph.LossKind
 }
 
-// NewCatalogue adds a user's parts to the built-in ones. An own part replaces a built-in one of its name,
-// so a program keeps working when myriad gains a part of that name.
+// NewCatalogue adds a user's components to the built-in ones. An own component replaces a built-in one of its name,
+// so a program keeps working when myriad gains a component of that name.
 func NewCatalogue(optimizers []Kind, losses map[string]graph.Loss) *Catalogue {
 	c := &Catalogue{kinds: map[string]Kind{}, losses: map[string]graph.LossKind{}}
 	optimizerNames, lossNames := Optimizers(), graph.Losses()

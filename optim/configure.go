@@ -32,23 +32,23 @@ type Configuration struct {
 	Choices  Choices
 	Method   Training
 	Settings kernels.Settings
-	Shape
+	Structure
 	LossKeys  *key.Group
 	Epochs    int
 	Gradients int // in an epoch
-	// BuildsInNumbers is true for an optimizer made by [Kind.New], which may compile any number into its program.
-	BuildsInNumbers bool
+	// CompilesNumbers is true for an optimizer made by [Kind.New], which may compile any number into its program.
+	CompilesNumbers bool
 }
 
-// A Shape is equal for configurations that can share a program, given the same model and starting weights.
-type Shape struct {
+// A Structure is equal for configurations that can share a program, given the same model and starting weights.
+type Structure struct {
 	// LossVariant lists the choices, other than settings, for the keys of a user's loss.
 	Loss, LossVariant string
 	Precision         kernels.Precision
 	Batch             int
 	Shuffle           bool
 
-	scheme Scheme
+	scheme scheme
 	// optimizer is a built-in optimizer itself. For a user's own it is text: the name, and the choices that Kind.New gets.
 	optimizer any
 	// settings lists the names of the settings, and marks those that are zero, since zeros are compiled in.
@@ -118,7 +118,7 @@ func (catalogue *Catalogue) Configure(r *key.Resolver, context Context) (*Config
 	for _, name := range slices.Sorted(maps.Keys(c.Settings)) {
 		settings = key.Append(settings, name, c.Settings[name] == 0)
 	}
-	c.scheme, c.settings = c.Method.Scheme, string(settings)
+	c.scheme, c.settings = c.Method.scheme, string(settings)
 	return c, nil
 }
 
@@ -136,7 +136,7 @@ func (c *Configuration) readOptimizer(r *key.Resolver, kind Kind) {
 		return
 	}
 	c.optimizer = kind.Name
-	if c.BuildsInNumbers = kind.New != nil; !c.BuildsInNumbers {
+	if c.CompilesNumbers = kind.New != nil; !c.CompilesNumbers {
 		return
 	}
 	// New may build a number into the optimizer. It has not if it makes the same one as from the first numbers that it got.

@@ -33,9 +33,9 @@ func TestConfigureKeepsOnlyTheKeysInUse(t *testing.T) {
 }
 
 func TestNumbersShareAProgramUnlessZero(t *testing.T) {
-	shape := func(choices optim.Choices) optim.Shape {
+	shape := func(choices optim.Choices) optim.Structure {
 		choices["optimizer"] = "sgd"
-		return configure(t, choices, true).Shape
+		return configure(t, choices, true).Structure
 	}
 	base := shape(optim.Choices{"momentum": 0.5})
 	if other := shape(optim.Choices{"momentum": 0.9, "rate": 0.3, "epochs": 3, "stop": "patience:2"}); other != base {
@@ -57,12 +57,12 @@ func TestOnlyDifferentOwnOptimizersGetProgramsOfTheirOwn(t *testing.T) {
 		Name: "own", Defaults: optim.Choices{"signed": false, "pairs": 2, "pace": 0.1},
 		New: func(c optim.Choices) optim.Optimizer { return variant{c["signed"], c["pairs"]} },
 	}}, nil)
-	shape := func(name string, value any) optim.Shape {
+	shape := func(name string, value any) optim.Structure {
 		c, err := catalogue.Configure(key.NewResolver(optim.Choices{"optimizer": "own", name: value}), optim.Context{})
 		if err != nil {
 			t.Fatal(err)
 		}
-		return c.Shape
+		return c.Structure
 	}
 	first := shape("pace", 0.2)
 	if shape("pace", 0.3) != first {

@@ -7,16 +7,16 @@ import (
 	"github.com/myriad/myriad/kernels"
 )
 
-// LBFGS is limited-memory BFGS with a backtracking search. Each step tries the one point w + t·p.
+// lbfgs is limited-memory BFGS with a backtracking search. Each step tries the one point w + t·p.
 //
 // If the objective falls by at least 1e-4·t·|p·g|, the point is accepted. Its move s and change of gradient y join the
 // last eight, p becomes −Hg by Nocedal's two loops with H₀ = s·y/y·y, and t becomes 1. Where s·y ≤ 0 the line is still
 // steepening, so the pair is left out and t doubles. If the point is refused, t goes to the minimum of the parabola
 // through it, kept within [0.1t, 0.5t]. It has no settings.
-type LBFGS struct{}
+type lbfgs struct{}
 
 func init() {
-	register(Kind{Name: "lbfgs", optimizer: LBFGS{}, Gradients: 1, position: 6})
+	register(Kind{Name: "lbfgs", optimizer: lbfgs{}, Gradients: 1, position: 6})
 }
 
 const (
@@ -46,7 +46,7 @@ func lbfgsStateOf(s *kernels.Step) lbfgsState {
 }
 
 // Start takes the gradient and points downhill.
-func (LBFGS) Start(s *kernels.Step) {
+func (lbfgs) Start(s *kernels.Step) {
 	state := lbfgsStateOf(s)
 	objective, g := s.Gradient(s.Weights())
 	state.objective.Set(objective)
@@ -69,7 +69,7 @@ func (l lbfgsState) forget(s *kernels.Step) {
 }
 
 // Step tries one point.
-func (LBFGS) Step(s *kernels.Step) {
+func (lbfgs) Step(s *kernels.Step) {
 	l, w := lbfgsStateOf(s), s.Weights()
 	slope, move := l.p.Dot(l.g), l.p.Mul(l.t)
 	trial := w.Add(move)

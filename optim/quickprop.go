@@ -2,7 +2,7 @@ package optim
 
 import "github.com/myriad/myriad/kernels"
 
-// Quickprop is Fahlman's method, which takes each weight to the minimum of a parabola through its last two slopes.
+// quickprop is Fahlman's method, which takes each weight to the minimum of a parabola through its last two slopes.
 // With S = −g, the last step d' and slope S', s = sign(d') and ε = rate/fan-in:
 //
 //	d = εS                           if d' = 0
@@ -11,16 +11,16 @@ import "github.com/myriad/myriad/kernels"
 //	d += εS                          while sS > 0, so that the minimum is still ahead
 //
 // Settings: rate, growth (μ) and prime_offset, which is added to the slope of squashing output units.
-type Quickprop struct{}
+type quickprop struct{}
 
 func init() {
-	keys := register(Kind{Name: "quickprop", optimizer: Quickprop{}, Gradients: 1, position: 2, Defaults: Choices{"rate": 1}})
+	keys := register(Kind{Name: "quickprop", optimizer: quickprop{}, Gradients: 1, position: 2, Defaults: Choices{"rate": 1}})
 	keys.Number("growth", 1.75, 1e-3, 1e3, "the most that a quickprop step can grow")
 	keys.Number("prime_offset", 0, 0, 1, "added to the slope of squashing outputs")
 }
 
 // Step moves every weight at once.
-func (Quickprop) Step(s *kernels.Step) {
+func (quickprop) Step(s *kernels.Step) {
 	w, step, lastSlope := s.Weights(), s.Vector("step"), s.Vector("slope")
 	slope := s.GradientWithOffset(w, s.Setting("prime_offset")).Neg()
 	growth, sign := s.Setting("growth"), step.Sign()

@@ -6,13 +6,13 @@ import (
 	"github.com/myriad/myriad/kernels"
 )
 
-// Rprop is Igel and Hüsken's iRprop−. Each weight moves downhill by a step of its own, which starts at first_step, its one
+// rprop is Igel and Hüsken's iRprop−. Each weight moves downhill by a step of its own, which starts at first_step, its one
 // setting, grows by a fifth while the gradient keeps its sign, and halves when the sign flips. After a flip the weight
 // holds still once.
-type Rprop struct{}
+type rprop struct{}
 
 func init() {
-	keys := register(Kind{Name: "rprop", optimizer: Rprop{}, Gradients: 1, position: 4})
+	keys := register(Kind{Name: "rprop", optimizer: rprop{}, Gradients: 1, position: 4})
 	keys.Number("first_step", 0.1, leastStep, greatestStep, "each weight's first step in rprop")
 }
 
@@ -20,7 +20,7 @@ func init() {
 const leastStep, greatestStep = 1e-12, 50
 
 // Step moves every weight at once.
-func (Rprop) Step(s *kernels.Step) {
+func (rprop) Step(s *kernels.Step) {
 	w, size, lastSign := s.Weights(), s.Vector("step"), s.Vector("sign")
 	_, g := s.Gradient(w)
 	sign := g.Finite().Select(g.Sign(), number(math.NaN())) // so that the run is seen to diverge

@@ -5,17 +5,17 @@ import (
 	"github.com/myriad/myriad/kernels"
 )
 
-// SCG is Møller's scaled conjugate gradient. Each step tries one point along the direction p:
+// scg is Møller's scaled conjugate gradient. Each step tries one point along the direction p:
 //
-//	κ = p·p    μ = −p·g    θ = p·(g(w + σp) − g)/σ with σ = sigma/√κ, or p·Hp if Exact
+//	κ = p·p    μ = −p·g    θ = p·(g(w + σp) − g)/σ with σ = sigma/√κ, or p·Hp if exact
 //	δ = θ + λκ, with λ first set to −2θ/κ if δ would not be positive
 //	α = μ/δ    Δ = 2(E(w) − E(w + αp))/(αμ), the fall as a share of the one predicted
 //	if Δ ≥ 0:  w += αp,  p = −g' + p·g'·(g' − g)/μ, or −g' in every N-th step for N weights
 //	if Δ ≥ 0.75:  λ /= 4.   if Δ < 0.25:  λ += δ(1 − Δ)/κ
 //
 // Settings: sigma, and damping, the first λ.
-type SCG struct {
-	Exact bool
+type scg struct {
+	exact bool
 }
 
 func init() {
@@ -27,7 +27,7 @@ func init() {
 			sigma.Read(r)
 		}
 		damping.Read(r)
-		return SCG{Exact: exact}
+		return scg{exact: exact}
 	}})
 	curvature = key.Word(keys, "curvature", "difference", []string{"difference", "exact"}, "how scg finds p·Hp")
 	// In float32, a shorter probe is mostly rounding error.
@@ -39,7 +39,7 @@ func init() {
 const leastDamping, mostDamping = 1e-15, 1e15
 
 // Start points downhill.
-func (SCG) Start(s *kernels.Step) {
+func (scg) Start(s *kernels.Step) {
 	objective, g := s.Gradient(s.Weights())
 	s.Scalar("objective").Set(objective)
 	s.Vector("gradient").Set(g)
@@ -51,7 +51,7 @@ func (SCG) Start(s *kernels.Step) {
 }
 
 // Step tries one point, and moves there unless it is worse.
-func (o SCG) Step(s *kernels.Step) {
+func (o scg) Step(s *kernels.Step) {
 	objective, g, p := s.Scalar("objective"), s.Vector("gradient"), s.Vector("direction")
 	lambda, cycle := s.Scalar("lambda"), s.Scalar("cycle")
 	line := s.Line(s.Weights(), p)
@@ -87,8 +87,8 @@ func (o SCG) Step(s *kernels.Step) {
 }
 
 // curvature is θ. The Hessian-vector difference is needed only along p, where it is a difference of two slopes.
-func (o SCG) curvature(s *kernels.Step, line *kernels.Line, kappa, slope kernels.Value) kernels.Value {
-	if o.Exact {
+func (o scg) curvature(s *kernels.Step, line *kernels.Line, kappa, slope kernels.Value) kernels.Value {
+	if o.exact {
 		return line.Curvature()
 	}
 	sigma := s.Setting("sigma").Div(kappa.Sqrt())

@@ -2,19 +2,19 @@ package optim
 
 import "github.com/myriad/myriad/kernels"
 
-// SGD is gradient descent, row by row or on batches:
+// sgd is gradient descent, row by row or on batches:
 //
 //	v = momentum·v + g    w −= rate·v
 //
 // Settings: rate and momentum.
-type SGD struct{}
+type sgd struct{}
 
 func init() {
-	register(Kind{Name: "sgd", optimizer: SGD{}, Gradients: 1, position: 3, Defaults: Choices{"rate": 0.01, "momentum": 0, "batch": 32}})
+	register(Kind{Name: "sgd", optimizer: sgd{}, Gradients: 1, position: 3, Defaults: Choices{"rate": 0.01, "momentum": 0, "batch": 32}})
 }
 
 // Step moves against a running sum of gradients.
-func (SGD) Step(s *kernels.Step) {
+func (sgd) Step(s *kernels.Step) {
 	w, velocity := s.Weights(), s.Vector("velocity")
 	_, g := s.Gradient(w)
 	velocity.Set(velocity.Mul(s.Setting("momentum")).Add(g))

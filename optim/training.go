@@ -15,11 +15,11 @@ type Training struct {
 	// Start, if not nil, holds the first weights. Otherwise they are uniform in ±init, or in ±1/√fan-in where init is 0,
 	// apart from those that the model gives a start of their own.
 	Start []float64
-	Scheme
+	scheme
 }
 
-// A Scheme is the parts of a [Training] that can be compared with ==.
-type Scheme struct {
+// A scheme is the fields of a [Training] that can be compared with ==.
+type scheme struct {
 	Policy  policy.Policy
 	Targets Targets
 	// Own is true if the optimizer is a user's.

@@ -103,7 +103,7 @@ type stepFunc func(s *kernels.Step)
 
 func (f stepFunc) Step(s *kernels.Step) { f(s) }
 
-func TestMisuseOfAnOwnPartIsRefusedBeforeAnythingIsWritten(t *testing.T) {
+func TestMisuseOfAnOwnComponentIsRefusedBeforeAnythingIsWritten(t *testing.T) {
 	step := func(f stepFunc) func(*spec.Spec) {
 		return func(s *spec.Spec) { s.Optimizers[0] = optim.Define("descent", f, optim.Choices{"pace": 0.1}) }
 	}
@@ -202,7 +202,7 @@ var leaky = graph.Tunable{Keys: graph.Keys{"leak": 0.1, "depth": 1}, Network: gr
 	return b.Dense(x, b.Outputs())
 })}
 
-func TestAFileNamesOwnPartsAndSweepsTheirKeys(t *testing.T) {
+func TestAFileNamesOwnComponentsAndSweepsTheirKeys(t *testing.T) {
 	s := parse(t, fortyRows+`
 network = {graph = "leaky", leak = [0, 0.25, 0.5], depth = [1, 2]}
 train = {optimizer = "descent", pace = 0.05, epochs = 10}`)
@@ -253,7 +253,7 @@ func TestAGroupOfWeightsHasItsOwnStart(t *testing.T) {
 	}
 }
 
-func TestOwnPartsThatNoMethodNamesGiveAWarning(t *testing.T) {
+func TestOwnComponentsThatNoMethodNamesGiveAWarning(t *testing.T) {
 	s, notes := ownSpec(t, descent{1}, G.Tanh), ""
 	s.Network = nil
 	run(t, s, t.TempDir(), sweep.Options{Note: func(line string) { notes += line }})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/program"
 )
 
 type value = kernels.Value
@@ -138,7 +139,7 @@ func (s *suite) control(t *testing.T) {
 func controlInGo(run kernels.Run, weights, logged int) kernels.Result {
 	draw := func(stream int, onto []float64) []float64 {
 		for i := range onto {
-			onto[i] += kernels.Uniform(kernels.DrawKey(run.Seed, stream), i)
+			onto[i] += program.Uniform(program.DrawKey(run.Seed, stream), i)
 		}
 		return onto
 	}

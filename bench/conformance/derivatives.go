@@ -26,7 +26,7 @@ func (s *suite) derivatives(t *testing.T) {
 			Network: network, Inputs: 3, Outputs: 2, Output: "linear", Loss: "squared",
 		}})
 	}
-	shapes = append(shapes, shape{Problem: custom, definition: ownParts})
+	shapes = append(shapes, shape{Problem: custom, definition: ownComponents})
 	if !s.Brief {
 		wide := Problem{Layers: graph.Layers{Inputs: 150, Hidden: []int{70}, Outputs: 3, Activation: "tanh", Output: "linear"}, Counts: [3]int{1700}}
 		shapes = append(shapes, shape{Problem: wide, definition: wide.Definition("squared")})

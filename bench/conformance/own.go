@@ -6,9 +6,9 @@ import (
 	"github.com/myriad/myriad/graph"
 )
 
-// ownParts is a network with a setting and Gorgonia's softmax, under a loss that centres each output's errors over the rows.
+// ownComponents is a network with a setting and Gorgonia's softmax, under a loss that centres each output's errors over the rows.
 // Both borrow the names of settings that checkShape gives values.
-var ownParts = graph.Definition{
+var ownComponents = graph.Definition{
 	Inputs: 3, Outputs: 2, Output: "linear", Loss: "centred",
 	Network: graph.Tunable{Keys: graph.Keys{graph.Alpha: 1.0}, Network: graph.NetworkFunc(func(b *graph.Builder, x *G.Node) *G.Node {
 		h := b.Dense(x, 4)

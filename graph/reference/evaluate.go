@@ -8,6 +8,7 @@ import (
 
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/expr"
+	"github.com/myriad/myriad/kernels/program"
 )
 
 // An evaluation computes the expressions of one assignment. A Rows value is row-major.
@@ -53,11 +54,11 @@ func (e *evaluation) compute(n *expr.Node, part kernels.Part, args [][]float64) 
 	case expr.Sum:
 		return []float64{floats.Sum(e.fit(e.program.Weights, args[0]))}
 	case expr.Smallest:
-		return []float64{kernels.Smallest(slices.Clone(args[0]), args[1][0])}
+		return []float64{program.KthSmallest(slices.Clone(args[0]), args[1][0])}
 	case expr.Draw:
 		drawn := make([]float64, e.recipe.Model.Weights)
 		for i := range drawn {
-			drawn[i] = kernels.Uniform(kernels.DrawKey(e.run.Seed, int(args[0][0])), i)
+			drawn[i] = program.Uniform(program.DrawKey(e.run.Seed, int(args[0][0])), i)
 		}
 		return drawn
 	case expr.FeatureSum, expr.FeatureMax:
@@ -105,7 +106,7 @@ func (e *evaluation) oracle(n *expr.Node, part kernels.Part, args [][]float64) [
 		}
 		return values
 	}
-	if n.Name == kernels.OracleSquares {
+	if n.Name == expr.OracleSquares {
 		squares := make([]float64, len(args[0]))
 		for row := range slices.Chunk(e.rows(part), 1) {
 			for i, g := range at(row).Gradient {
@@ -121,6 +122,6 @@ func (e *evaluation) oracle(n *expr.Node, part kernels.Part, args [][]float64) [
 	}
 	values := e.answers[question]
 	return map[string][]float64{
-		kernels.OracleLoss: {values.Loss}, kernels.OracleGradient: values.Gradient, kernels.OracleNet: values.Net,
+		expr.OracleLoss: {values.Loss}, expr.OracleGradient: values.Gradient, expr.OracleNet: values.Net,
 	}[n.Name]
 }

@@ -110,6 +110,6 @@ func (in *interpreter) order() []int32 {
 		return rows
 	}
 	shuffled := make([]int32, len(rows))
-	kernels.NewShuffler(len(rows)).Order(shuffled, rows, in.run.Seed, int(in.scalar(in.program.Epochs)))
+	program.NewShuffler(len(rows)).Order(shuffled, rows, in.run.Seed, int(in.scalar(in.program.Epochs)))
 	return shuffled
 }

@@ -22,9 +22,9 @@ const Huge = 1e30
 // Values are float64, string or bool.
 type Key struct {
 	Name, Help string
-	// Owner is the part that uses the key, such as "scg".
+	// Owner is the component that uses the key, such as "scg".
 	Owner string
-	// Own is true for a key of a user's own part.
+	// Own is true for a key of a user's own component.
 	Own bool
 	// Default is nil if the key is optional, or if its default depends on the data.
 	Default any
@@ -49,7 +49,7 @@ type Exception struct {
 	Value, Default any
 }
 
-// Identifies reports whether a value of the key is part of a run's id.
+// Identifies reports whether a value of the key is included in a run's id.
 func (k *Key) Identifies(value any) bool { return !k.notInID && !k.IsNeutral(value) }
 
 // IsNeutral reports whether a value does what myriad did before it had the key.
@@ -176,7 +176,7 @@ func (g *Group) Share(shared *Key, fallback any) {
 	g.Keys = append(g.Keys, &k)
 }
 
-// Infer declares the keys of a user's own part, each of its default's type. It leaves Default nil for a default that is not a value.
+// Infer declares the keys of a user's own component, each of its default's type. It leaves Default nil for a default that is not a value.
 func (g *Group) Infer(defaults map[string]any) {
 	for _, name := range slices.Sorted(maps.Keys(defaults)) {
 		help := "a key of " + g.Owner

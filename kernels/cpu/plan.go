@@ -24,10 +24,10 @@ func plan(recipe kernels.Recipe, set *vm.Set) (config machine.Config, err error)
 	}
 	config = machine.Config{Recipe: recipe, Set: set, RunsInLanes: wantsRunsInLanes(recipe, set)}
 	if rows := recipe.Counts[kernels.Train]; recipe.Shuffle && recipe.BatchRows() < rows {
-		config.Shuffler = kernels.NewShuffler(rows)
+		config.Shuffler = program.NewShuffler(rows)
 	}
 	config.Program, err = kernels.Compile(recipe, kernels.Options{
-		Masked:       config.RunsInLanes,
+		Predicated:   config.RunsInLanes,
 		KeepProducts: wantsKeptProducts(recipe, set),
 	})
 	return config, err

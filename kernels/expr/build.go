@@ -5,9 +5,9 @@ import "slices"
 // Number is a constant scalar.
 func Number(value float64) *Node { return &Node{Op: Const, Width: 1, Value: value} }
 
-// Read is the value of a variable at a moment of the trace.
-func Read(v *Var, time int) *Node {
-	return &Node{Op: Load, Domain: v.Domain, Width: v.Width, Var: v, Time: time}
+// Read is the value of a variable in a region of the trace.
+func Read(v *Var, region int) *Node {
+	return &Node{Op: Load, Domain: v.Domain, Width: v.Width, Var: v, Region: region}
 }
 
 // Named is a placeholder.
@@ -25,7 +25,7 @@ func Ones() *Node { return SpreadTo(Number(1), 1) }
 func Make(n Node, args ...*Node) *Node {
 	n.Args = args
 	for _, arg := range args {
-		n.Time = max(n.Time, arg.Time)
+		n.Region = max(n.Region, arg.Region)
 	}
 	return &n
 }
@@ -103,7 +103,7 @@ func SpreadTo(n *Node, width int) *Node {
 }
 
 // Multiply is the product of a block of weights with each row of x. Joined features are never copied:
-// each part meets its own columns of the block.
+// each operand of a Concat is multiplied by its own columns of the block.
 func Multiply(weights *Node, block Block, x *Node) *Node {
 	if x.Domain != Rows || x.Width != block.In {
 		Fail("a product takes %d features for each row, not %d", block.In, x.Width)

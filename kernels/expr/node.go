@@ -44,9 +44,9 @@ type Node struct {
 	Offset int     // Slice
 	Part   Part    // RowSum, Outer, Oracle
 
-	// Time is the latest moment of a trace at which the node reads something that changes.
-	// Zero means that it holds for the whole run.
-	Time int
+	// Region is the latest straight-line region of the trace in which the node reads a variable that changes.
+	// Zero means that its value is the same throughout a run.
+	Region int
 }
 
 // A Kind says where a variable's value comes from and how long it lasts.
@@ -61,7 +61,7 @@ const (
 	Local                // a Temp vector whose elements are used only inside one Map
 )
 
-// A Var is a place that holds a value. A Rows variable has a value for each training row.
+// A Var is a variable. A Rows variable has a value for each training row.
 type Var struct {
 	Name   string
 	Kind   Kind

@@ -51,7 +51,7 @@ const (
 	Smallest // the scalar that is the b-th smallest element of the vector a ≥ 0, from 1; b is clamped; NaN is largest
 	Draw     // a vector uniform in [−1, 1), from the run's seed and the whole number a
 
-	// Oracle is what Name says (see kernels.OracleLoss) at the weights a, as another program computes them.
+	// Oracle is what Name says (see [OracleLoss]) at the weights a, as another program computes them.
 	// The remaining operands are the model's settings.
 	Oracle
 )
@@ -107,3 +107,17 @@ func choose(condition bool, yes, no float64) float64 {
 	}
 	return no
 }
+
+// Names of the placeholders in a model. Any other name is a setting.
+const (
+	WeightsPlaceholder = "(weights)"
+	RowsPlaceholder    = "(rows)"
+)
+
+// Names of the Oracle nodes in a program that leaves the network to its backend.
+const (
+	OracleLoss     = "loss"
+	OracleGradient = "gradient"
+	OracleNet      = "net"
+	OracleSquares  = "squares" // of the gradients of the rows' own losses, summed
+)

@@ -21,13 +21,17 @@ type Program struct {
 	Outputs []*expr.Var
 	// LogLimit is how many numbers a run's log holds. Entries that do not fit are dropped.
 	LogLimit int
-	// Period is a number of epochs after each multiple of which the State variables and the log are all there is to a run.
+	// Period is the number of epochs between the points at which a run can be checkpointed: there, its State variables and log are all that it has.
 	Period int
-	// Strip is a number of epochs such that runs whose ages differ by a multiple of it do most things at the same time.
+	// Strip is the number of epochs between periodic work, such as checks of a stopping rule. Runs that execute in lockstep
+	// should start a multiple of it apart, so that they do that work together.
 	Strip int
 	// OwnCode is a hash of the calls that a user's own optimizer made while it was traced, or "". Backends ignore it.
 	OwnCode string
 }
+
+// PrunedState names the vector State variable, if there is one, that is 1 for each pruned weight.
+const PrunedState = "(pruned)"
 
 // A Statement is one of the types below.
 type Statement interface{ statement() }
@@ -70,7 +74,7 @@ type Smallest struct {
 	Into, From, Rank *expr.Var
 }
 
-// When executes its body if the scalar Condition is not zero. In a masked program, a nested condition includes those
+// When executes its body if the scalar Condition is not zero. In a predicated program, a nested condition includes those
 // around it, and executing the body although the condition is zero changes no State variable.
 type When struct {
 	Condition *expr.Var
@@ -82,7 +86,7 @@ type Batches struct {
 	Body []Statement
 }
 
-// Log appends scalars to the run's log. In a masked program it still applies only where the enclosing condition holds.
+// Log appends scalars to the run's log. In a predicated program it still applies only where the enclosing condition holds.
 type Log struct {
 	Values []*expr.Var
 }

@@ -8,6 +8,14 @@ import (
 )
 
 // Schedule replaces each Assign by as few maps and passes as its sums allow.
+//
+// A reduction, such as a dot product or a sum over rows, must be complete before anything uses it, so it ends a loop.
+// Everything else can be fused. The scheduler therefore:
+//
+//  1. puts each reduction in the earliest round in which its operands are ready;
+//  2. puts elementwise work in the latest round that it can, so that it fuses into its consumer and needs no memory;
+//  3. makes a task of each node that must be stored, and chooses its variable;
+//  4. turns the tasks of one round and phase into one statement.
 func (p *Program) Schedule() {
 	p.Setup, p.Epoch, p.Finish = schedule(p.Setup), schedule(p.Epoch), schedule(p.Finish)
 }
@@ -41,23 +49,24 @@ func lastScalarMap(statements []Statement) *Map {
 	return nil
 }
 
-// Work is done in rounds, each of these phases. A sum made in one round can be used from the next.
+// Each round has these phases, in this order. The result of a reduction can be used from the next round on.
 const (
 	scalarPhase = iota
 	drawPhase
 	vectorPhase
 	smallestPhase
-	keepPhase // stores of Rows variables
-	passPhase // one for each part
+	keepPhase // stores Rows variables, which hold the kept products
+	passPhase // passPhase + p is the pass over the rows of part p
 )
 
-// A position orders tasks. Those of one round and phase form one statement.
+// A position is when a task is executed. Index orders the tasks within the statement of one round and phase.
 type position struct{ round, phase, index int }
 
 func (p position) compare(q position) int {
 	return cmp.Or(p.round-q.round, p.phase-q.phase, p.index-q.index)
 }
 
+// statement is the position of the start of p's statement.
 func (p position) statement() position { return position{p.round, p.phase, -1} }
 
 // A task computes a node and stores it.
@@ -65,7 +74,7 @@ type task struct {
 	position
 	node   *expr.Node
 	domain expr.Domain
-	copies bool // it only fetches a leaf, or what another task has stored
+	isCopy bool // it computes nothing, and only copies a leaf or another task's result
 	into   *expr.Var
 }
 
@@ -77,7 +86,7 @@ type scheduler struct {
 
 func newScheduler(assign *Assign) *scheduler {
 	s := &scheduler{byNode: map[*expr.Node]*task{}, lastRead: map[*expr.Var]position{}}
-	stores := s.plan(assign.Assignments)
+	stores := s.makeTasks(assign.Assignments)
 	for _, t := range s.tasks {
 		s.inputs(t, func(n *expr.Node) {
 			if last, ok := s.lastRead[n.Var]; n.Op == expr.Load && (!ok || last.compare(t.position) < 0) {
@@ -90,21 +99,22 @@ func newScheduler(assign *Assign) *scheduler {
 	return s
 }
 
-// A store is a task whose value must end up in a variable, at the given position at the latest.
+// A store is one assignment of the Assign: the task's value must be in the variable by the deadline.
 type store struct {
-	task *task
-	into *expr.Var
-	last position
+	task     *task
+	into     *expr.Var
+	deadline position
 }
 
-// plan decides which nodes are stored, and when. Sums are made as early as possible, and elementwise work
-// as late as possible, so that it fuses into whatever uses it.
-func (s *scheduler) plan(assignments []Assignment) []store {
+// makeTasks decides which nodes are stored, and in which round.
+func (s *scheduler) makeTasks(assignments []Assignment) []store {
 	order := expr.Order(Values(assignments)...)
-	ready, rounds := readiness(order)
-	// Rows are stored first and scalars last, since each may still need the old values of the next.
+	ready, rounds := earliestRounds(order)
+	// The final stores go to Rows variables first, then to vectors, then to scalars,
+	// because each of these may be computed from the old values of those after it.
 	end := func(domain expr.Domain) int { return rounds + int(expr.Rows-domain) }
 	due, stored := map[*expr.Node]int{}, map[*expr.Node]bool{}
+	// A node is due in the earliest round that uses it. One with several consumers is stored, so that it is computed once.
 	need := func(n *expr.Node, round int, inMemory bool) {
 		if earlier, ok := due[n]; ok {
 			round, inMemory = min(round, earlier), true
@@ -132,10 +142,10 @@ func (s *scheduler) plan(assignments []Assignment) []store {
 		at := position{end(domain), [...]int{scalarPhase, vectorPhase, keepPhase}[domain], len(order) + i}
 		t := s.byNode[a.Value]
 		if t == nil || t.domain != domain {
-			t = s.add(&task{position: at, node: a.Value, domain: domain, copies: domain != expr.Rows})
+			t = s.add(&task{position: at, node: a.Value, domain: domain, isCopy: domain != expr.Rows})
 		}
 		if domain == expr.Rows && !isLeaf(a.Value) && !s.needsOld(a, due[a.Value]) {
-			// It is stored before its first use, which then fetches it.
+			// Store it before its first use, so that later passes read it and do not compute it again.
 			t.round, t.index, s.byNode[a.Value] = due[a.Value], slices.Index(order, a.Value), t
 		}
 		at.index += len(assignments)
@@ -163,8 +173,8 @@ func (s *scheduler) add(t *task) *task {
 	return t
 }
 
-// readiness gives the first round in which each node can be used, and the last of those.
-func readiness(order []*expr.Node) (ready map[*expr.Node]int, last int) {
+// earliestRounds gives the first round in which each node can be used, and the greatest of those.
+func earliestRounds(order []*expr.Node) (ready map[*expr.Node]int, last int) {
 	ready = map[*expr.Node]int{}
 	for _, n := range order {
 		for _, arg := range n.Args {
@@ -207,24 +217,25 @@ func (s *scheduler) inputs(t *task, visit func(*expr.Node)) {
 	}}).Rewrite(t.node)
 }
 
-// fetched reports whether t takes n from another task.
+// fetched reports whether t reads n from another task's variable, and does not compute it.
 func (s *scheduler) fetched(t *task, n *expr.Node) bool {
 	return s.byNode[n] != nil && s.byNode[n] != t
 }
 
-// chooseVariables lets a task write straight into the variable that it is meant for, if nothing later needs the old
-// value. Otherwise it writes a temporary, which is copied at the end.
+// chooseVariables lets a task write straight into its destination, if the old value there is no longer live.
+// Otherwise the task writes a temporary, which is copied at the deadline. A temporary vector that is
+// used only within its own statement is Local, so a backend can keep it in a register.
 func (s *scheduler) chooseVariables(stores []store) {
-	var late []store
+	var viaTemporary []store
 	for _, st := range stores {
 		written := st.task.position
-		if !st.task.copies && !st.task.node.Op.Elementwise() && st.task.domain != expr.Rows {
-			written = written.statement()
+		if !st.task.isCopy && !st.task.node.Op.Elementwise() && st.task.domain != expr.Rows {
+			written = written.statement() // it may write at any point of its statement
 		}
 		if last, read := s.lastRead[st.into]; st.task.into == nil && (!read || last.compare(written) <= 0) {
 			st.task.into = st.into
 		} else {
-			late = append(late, st)
+			viaTemporary = append(viaTemporary, st)
 		}
 	}
 	escapes := map[*task]bool{}
@@ -235,8 +246,8 @@ func (s *scheduler) chooseVariables(stores []store) {
 			}
 		})
 	}
-	for _, st := range late {
-		escapes[st.task] = escapes[st.task] || st.task.statement() != st.last.statement()
+	for _, st := range viaTemporary {
+		escapes[st.task] = escapes[st.task] || st.task.statement() != st.deadline.statement()
 	}
 	for _, t := range s.tasks {
 		if t.into == nil {
@@ -246,8 +257,8 @@ func (s *scheduler) chooseVariables(stores []store) {
 			}
 		}
 	}
-	for _, st := range late {
-		s.add(&task{position: st.last, node: expr.Read(st.task.into, 0), domain: st.into.Domain, copies: true, into: st.into})
+	for _, st := range viaTemporary {
+		s.add(&task{position: st.deadline, node: expr.Read(st.task.into, 0), domain: st.into.Domain, isCopy: true, into: st.into})
 	}
 }
 

@@ -116,21 +116,21 @@ func (p *Program) State() []*expr.Var {
 	return slices.DeleteFunc(p.Variables(), func(v *expr.Var) bool { return v.Kind != expr.State })
 }
 
-// Prune removes from a traced program the assignments that cannot affect a result.
-func (p *Program) Prune() {
-	for p.pruneOnce() {
+// RemoveDeadCode removes from a traced program the assignments that cannot affect a result.
+func (p *Program) RemoveDeadCode() {
+	for p.removeDeadOnce() {
 	}
 }
 
-// pruneOnce reports whether it removed a When, whose condition may have kept more alive.
-func (p *Program) pruneOnce() (again bool) {
+// removeDeadOnce reports whether it removed a When, which can make the code that computes its condition dead too.
+func (p *Program) removeDeadOnce() (again bool) {
 	needs := map[*expr.Var][]*expr.Var{}
 	pending := p.results()
 	for statement := range p.all() {
 		if assign, ok := statement.(*Assign); ok {
 			for _, a := range assign.Assignments {
 				needs[a.Into] = append(needs[a.Into], loads(a.Value)...)
-				if a.Into.Domain == expr.Rows { // storing it saves later passes from computing it again
+				if a.Into.Domain == expr.Rows { // it is a cache for later passes
 					pending = append(pending, a.Into)
 				}
 			}

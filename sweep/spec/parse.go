@@ -23,7 +23,7 @@ const maxBytes = 32 << 20
 
 // Read reads and checks a TOML file, after applying overrides such as "train.epochs=50".
 //
-// The file may name your own optimizers, losses and networks, and their keys. Add those parts to the spec that Read
+// The file may name your own optimizers, losses and networks, and their keys. Add those components to the spec that Read
 // returns; such a spec is checked when it is run, or by [Spec.Check].
 func Read(path string, overrides ...string) (*Spec, error) {
 	file, err := os.Open(path)
@@ -57,7 +57,7 @@ func Parse(path string, text []byte, overrides ...string) (*Spec, error) {
 	if err := s.Set(overrides...); err != nil {
 		return nil, err
 	}
-	if s.grid().NamesUnknownPart() {
+	if s.grid().NamesUnknownComponent() {
 		return s, nil
 	}
 	return s, s.Check()

@@ -57,8 +57,8 @@ type Family struct {
 	Graph string `json:"graph,omitempty"`
 	// LossKeys are the keys, beside "loss" and "output", that define the loss function.
 	LossKeys []string `json:"loss_keys,omitempty"`
-	// OwnCode has a hash of what each of the user's own parts computes, and Revisions counts the corrections to each
-	// built-in part that has had any. Both are by the key that names the part, and both are in the configurations' keys.
+	// OwnCode has a hash of what each of the user's own components computes, and Revisions counts the corrections to each
+	// built-in one that has had any. Both are by the key that names the component, and both are in the configurations' keys.
 	OwnCode   map[string]string `json:"own_code,omitempty"`
 	Revisions map[string]int    `json:"revisions,omitempty"`
 	// Weights counts the network's weights and biases before any pruning.

@@ -14,7 +14,7 @@ import (
 // maxPoints is the most combinations of data set, method, axis values and sample that a spec may have.
 const maxPoints = 1_000_000
 
-// Check finds the faults in the keys and their values. The other methods, apart from NamesUnknownPart and Unknown, need a grid that has passed it.
+// Check finds the faults in the keys and their values. The other methods, apart from NamesUnknownComponent and Unknown, need a grid that has passed it.
 func (g *Grid) Check() error {
 	if err := g.checkOwnKeys(); err != nil {
 		return err

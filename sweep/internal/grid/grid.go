@@ -15,7 +15,7 @@ type Table = map[string]any
 // InData is where the keys of [data] belong, in [Grid.OtherKeys].
 const InData = "in [data]"
 
-// A Grid is the part of a spec that describes configurations.
+// A Grid is a spec's tables of keys, with all that is needed to check them.
 type Grid struct {
 	Network, Train Table
 	// Methods is empty where Train is the one method.
@@ -25,7 +25,7 @@ type Grid struct {
 	// DataSets is the number of [data] tables.
 	DataSets int
 
-	// Networks and Training hold the built-in parts and the user's own, with their keys.
+	// Networks and Training hold the built-in components and the user's own, with their keys.
 	Networks *network.Catalogue
 	Training *optim.Catalogue
 	// OtherKeys says where each of a spec's other keys belongs, as a message puts it.

@@ -13,7 +13,7 @@ import (
 // Preset is the key that stands for a set of others. A run's id covers those, and not the preset's name.
 var Preset = key.Word(&key.Group{Owner: "myriad"}, "preset", "", presetNames(), "one of the sixteen ways to select a model").NoDefault().NotInID()
 
-// The declarations of one name. There are several where parts share it, as sgd and adam do "rate".
+// The declarations of one name. There are several where components share it, as sgd and adam do "rate".
 type declarations struct {
 	name, table string
 	keys        []*key.Key
@@ -96,8 +96,8 @@ func (g *Grid) checkOwnKeys() error {
 	return nil
 }
 
-// NamesUnknownPart reports whether a method names an optimizer, a loss or a network that the catalogues lack.
-func (g *Grid) NamesUnknownPart() bool {
+// NamesUnknownComponent reports whether a method names an optimizer, a loss or a network that the catalogues lack.
+func (g *Grid) NamesUnknownComponent() bool {
 	for _, table := range append([]Table{g.Network, g.Train}, g.Methods...) {
 		for _, name := range []string{"optimizer", "loss", network.GraphKey} {
 			items, listed := Elements(table[name])

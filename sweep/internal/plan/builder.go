@@ -115,14 +115,14 @@ func (b *builder) finish() error {
 	return nil
 }
 
-// unusedParts warns where a spec has own parts of some kind and trains none of them, since it then trains the default.
-func (b *builder) unusedParts() (warnings []string) {
-	for _, part := range []struct {
+// unusedComponents warns where a spec has own components of some kind and trains none of them, since it then trains the default.
+func (b *builder) unusedComponents() (warnings []string) {
+	for _, component := range []struct {
 		key, field string
 		count      int
 	}{{"optimizer", "Optimizers", len(b.spec.Optimizers)}, {"loss", "Losses", len(b.spec.Losses)}, {"graph", "Graphs", len(b.spec.Graphs)}} {
-		if part.count > 0 && !slices.ContainsFunc(b.groups, func(g *group) bool { _, own := g.ownCode[part.key]; return own }) {
-			warnings = append(warnings, fmt.Sprintf("none of the spec's %s is trained, because no method names one with the key %s", part.field, part.key))
+		if component.count > 0 && !slices.ContainsFunc(b.groups, func(g *group) bool { _, own := g.ownCode[component.key]; return own }) {
+			warnings = append(warnings, fmt.Sprintf("none of the spec's %s is trained, because no method names one with the key %s", component.field, component.key))
 		}
 	}
 	return warnings

@@ -87,11 +87,11 @@ func (c source) Step(s *kernels.Step) {
 	}
 }
 
-func keyOf(t *testing.T, part string, c source) store.Key {
+func keyOf(t *testing.T, component string, c source) store.Key {
 	t.Helper()
 	s := &spec.Spec{
 		Data:       []dataset.Spec{{Generator: "finnoff:id_7_n", Rows: []int{8, 4, 4}}},
-		Methods:    []spec.Choices{{part: "own"}},
+		Methods:    []spec.Choices{{component: "own"}},
 		Graphs:     map[string]graph.Network{"own": c},
 		Losses:     map[string]graph.Loss{"own": {Build: c.loss}},
 		Optimizers: []optim.Kind{optim.Define("own", c, optim.Choices{"a": 0.1, "b": 0.2, "c": 0.3})},
@@ -103,26 +103,26 @@ func keyOf(t *testing.T, part string, c source) store.Key {
 	return sweep.Plan.Configurations[0].Key
 }
 
-// sourceLengths is how many numbers each part reads.
+// sourceLengths is how many numbers each component reads.
 var sourceLengths = map[string]int{"graph": 16, "loss": 6, "optimizer": 26}
 
 func TestEveryEditOfOwnCodeChangesTheID(t *testing.T) {
-	for part, length := range sourceLengths {
+	for component, length := range sourceLengths {
 		random := rand.New(rand.NewPCG(14, uint64(length)))
 		for range 3 {
 			original := make(source, length)
 			for i := range original {
 				original[i] = random.IntN(3)
 			}
-			key := keyOf(t, part, original)
-			if keyOf(t, part, slices.Clone(original)) != key {
-				t.Errorf("the same %s has two ids", part)
+			key := keyOf(t, component, original)
+			if keyOf(t, component, slices.Clone(original)) != key {
+				t.Errorf("the same %s has two ids", component)
 			}
 			for i := range original {
 				edited := slices.Clone(original)
 				edited[i] = (edited[i] + 1 + random.IntN(2)) % 3
-				if keyOf(t, part, edited) == key {
-					t.Errorf("the %s %v has the id of %v", part, edited, original)
+				if keyOf(t, component, edited) == key {
+					t.Errorf("the %s %v has the id of %v", component, edited, original)
 				}
 			}
 		}
@@ -131,9 +131,9 @@ func TestEveryEditOfOwnCodeChangesTheID(t *testing.T) {
 
 // These ids are in users' folders. They follow from the calls and nodes above, so no rewrite of myriad's tracing or lowering may move them.
 func TestIDsOfOwnCodeStay(t *testing.T) {
-	for part, want := range map[string]store.Key{"graph": 0xebd01232ce7f4a5e, "loss": 0x2e45a77fd59c8126, "optimizer": 0xb97a0d7cd2830a9e} {
-		if got := keyOf(t, part, make(source, sourceLengths[part])); got != want {
-			t.Errorf("the %s has the key %#x, and had %#x", part, got, want)
+	for component, want := range map[string]store.Key{"graph": 0xebd01232ce7f4a5e, "loss": 0x2e45a77fd59c8126, "optimizer": 0xb97a0d7cd2830a9e} {
+		if got := keyOf(t, component, make(source, sourceLengths[component])); got != want {
+			t.Errorf("the %s has the key %#x, and had %#x", component, got, want)
 		}
 	}
 }

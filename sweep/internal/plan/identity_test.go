@@ -16,7 +16,7 @@ import (
 	"github.com/myriad/myriad/sweep/store"
 )
 
-// The first release wrote testdata/ids.txt. An id there may change only with the revision of a part that its run uses.
+// The first release wrote testdata/ids.txt. An id there may change only with the revision of a component that its run uses.
 func TestIDsAreThoseOfTheFirstRelease(t *testing.T) {
 	s, err := spec.Read("testdata/ids.toml")
 	if err != nil {
@@ -63,7 +63,7 @@ func TestANeutralValueIsLeftOutOfIDsAndPlans(t *testing.T) {
 	}
 }
 
-func TestARevisionChangesTheIDsOfItsOwnPartAlone(t *testing.T) {
+func TestARevisionChangesTheIDsOfItsOwnComponentAlone(t *testing.T) {
 	for activation, changes := range map[string]bool{"relu": true, "tanh": false} {
 		before, _ := scgKey(t, activation, func(key.Of[string]) {})
 		after, _ := scgKey(t, activation, func(k key.Of[string]) { k.Revised("relu", 1) })

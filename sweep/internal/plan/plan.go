@@ -69,7 +69,7 @@ func Build(ctx context.Context, s *spec.Spec) (sweep *Sweep, err error) {
 	if err := b.finish(); err != nil {
 		return nil, err
 	}
-	sweep.Warnings = b.unusedParts()
+	sweep.Warnings = b.unusedComponents()
 	sweep.formCohorts()
 	sweep.decideKeep(s.Keep)
 	return sweep, nil

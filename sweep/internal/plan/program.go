@@ -27,21 +27,21 @@ type program struct {
 
 	recipe kernels.Recipe
 	// fingerprint is the hash of the traced program, without its learning curve. It changes with myriad's own code,
-	// so it guards checkpoints and has no part in run ids.
+	// so it guards checkpoints and has no effect on run ids.
 	fingerprint string
-	// ownCode has a hash of what each of the user's own parts computes, by the key that names the part.
+	// ownCode has a hash of what each of the user's own components computes, by the key that names the component.
 	ownCode map[string]string
 }
 
 type programKey struct {
 	network, start string
-	shape          optim.Shape
+	structure      optim.Structure
 	// rows is set only for a user's optimizer, whose code, and so its runs' ids, may depend on the numbers of rows.
 	rows [3]int
 }
 
 func (b *builder) program(problem, method int, n *problemNetwork, training *optim.Configuration) (*program, error) {
-	key, rows := programKey{network: n.name, start: n.startHash, shape: training.Shape}, b.Plan.Problems[problem].Rows
+	key, rows := programKey{network: n.name, start: n.startHash, structure: training.Structure}, b.Plan.Problems[problem].Rows
 	if training.Method.Own {
 		key.rows = rows
 	}

@@ -42,7 +42,7 @@ func (b *builder) resolve(problem int, point grid.Point) (*resolvedPoint, error)
 	}
 	r := &resolvedPoint{
 		problem: problem, method: point.Method, choices: training.Choices, revisions: resolver.Revisions,
-		settings: training.Settings, epochs: training.Epochs, compilesNumbers: training.BuildsInNumbers,
+		settings: training.Settings, epochs: training.Epochs, compilesNumbers: training.CompilesNumbers,
 	}
 	if r.group, err = b.group(problem, point.Method, n, training); err != nil {
 		return nil, err

@@ -40,7 +40,7 @@ func (a *assembler) descend(statements []program.Statement) (count int) {
 		return 0
 	}
 	form := update.Assignments[0].AsDescent(gradient.Into)
-	if form == nil || form.Mask != nil && form.Mask.Name != kernels.PrunedState ||
+	if form == nil || form.Mask != nil && form.Mask.Name != program.PrunedState ||
 		expr.CoverOf(gradient.Value.Blocks, a.Recipe.Model.Weights) != expr.Exactly {
 		return 0
 	}

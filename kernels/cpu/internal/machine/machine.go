@@ -24,7 +24,7 @@ type Config struct {
 	// RunsInLanes chooses that layout. The program must then be masked.
 	RunsInLanes bool
 	// Shuffler orders the training rows, or is nil to leave them in order.
-	Shuffler *kernels.Shuffler
+	Shuffler *program.Shuffler
 	// Stop, once set, cuts long work short and leaves the runs unusable.
 	Stop *atomic.Bool
 	// Threads is how many machines work at once. It affects no result.

@@ -1,7 +1,6 @@
 package machine
 
 import (
-	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/expr"
 	"github.com/myriad/myriad/kernels/program"
 )
@@ -99,10 +98,10 @@ func (a *assembler) eachRun(action func(slot int)) {
 
 func (m *Machine) draw(s *program.Draw) func(slot int) {
 	return func(slot int) {
-		key := kernels.DrawKey(m.slots[slot].seed, int(m.get(s.Stream, slot)))
+		key := program.DrawKey(m.slots[slot].seed, int(m.get(s.Stream, slot)))
 		first, stride, count := m.elements(s.Into, slot)
 		for i := range count {
-			m.arena.Put(first+i*stride, kernels.Uniform(key, i))
+			m.arena.Put(first+i*stride, program.Uniform(key, i))
 		}
 	}
 }
@@ -110,7 +109,7 @@ func (m *Machine) draw(s *program.Draw) func(slot int) {
 func (m *Machine) smallest(s *program.Smallest) func(slot int) {
 	return func(slot int) {
 		m.sorting = m.read(m.sorting[:0], s.From, slot)
-		m.putScalar(m.address[s.Into], slot, kernels.Smallest(m.sorting, m.get(s.Rank, slot)))
+		m.putScalar(m.address[s.Into], slot, program.KthSmallest(m.sorting, m.get(s.Rank, slot)))
 	}
 }
 

@@ -11,7 +11,7 @@ func (p *printer) batches(s *program.Batches) {
 	p.block("", func() {
 		if p.Shuffled() {
 			p.line("const Order order(reinterpret_cast<const int *>(global(launch->constants) + %d),", len(p.Constants)*p.Vector)
-			p.line("                  stream_key(team.slot->job.seed, %d, epochs()));", kernels.ShufflePurpose)
+			p.line("                  stream_key(team.slot->job.seed, %d, epochs()));", program.ShufflePurpose)
 		}
 		if p.step != nil {
 			p.dealtBatches(s)

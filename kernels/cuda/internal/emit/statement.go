@@ -3,7 +3,6 @@ package emit
 import (
 	"fmt"
 
-	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/expr"
 	"github.com/myriad/myriad/kernels/program"
 )
@@ -21,7 +20,7 @@ func (p *printer) body(statements []program.Statement) {
 			p.pass(s)
 		case *program.Draw:
 			p.line("%sdraw(%s(), stream_key(team.slot->job.seed, %d, %s));",
-				p.guard(s.Into), p.name(s.Into), kernels.DrawPurpose, p.name(s.Stream))
+				p.guard(s.Into), p.name(s.Into), program.DrawPurpose, p.name(s.Stream))
 		case *program.Smallest:
 			p.setShared(s.Into, fmt.Sprintf("smallest(team, %s(), %s)", p.name(s.From), p.name(s.Rank)))
 		case *program.When:

@@ -46,7 +46,7 @@ func New(recipe kernels.Recipe, p *program.Program) *Layout {
 		Vector: Pad(recipe.Model.Weights), Log: Pad(p.LogLimit), Line: Pad(recipe.Model.Inputs + recipe.Model.Outputs),
 	}
 	if l.Shuffled() {
-		l.Shuffles = kernels.NewShuffler(recipe.Counts[kernels.Train]).Tables
+		l.Shuffles = program.NewShuffler(recipe.Counts[kernels.Train]).Tables
 	}
 	for _, v := range p.Variables() {
 		switch {

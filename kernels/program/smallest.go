@@ -1,12 +1,12 @@
-package kernels
+package program
 
 import (
 	"math"
 	"slices"
 )
 
-// Smallest is [Step.Smallest] on numbers. It reorders them.
-func Smallest[T Real](values []T, rank float64) T {
+// KthSmallest does what a [Smallest] statement does, on numbers. It reorders them.
+func KthSmallest[T float32 | float64](values []T, rank float64) T {
 	slices.Sort(values) // NaNs come first, but count as largest
 	nans := 0
 	for nans < len(values) && math.IsNaN(float64(values[nans])) {

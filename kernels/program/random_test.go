@@ -1,4 +1,4 @@
-package kernels_test
+package program_test
 
 import (
 	"math"
@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/program"
 )
 
 // uniform fails the test if counts that should be equal are too unequal for chance.
@@ -24,8 +24,8 @@ func TestDrawsAreUniformAndExactInFloat32(t *testing.T) {
 	counts := make([]float64, 20)
 	for seed := range 100 {
 		for i := range 200 {
-			x := kernels.Uniform(kernels.DrawKey(uint64(seed), 0), i)
-			if x != float64(float32(x)) || x == kernels.Uniform(kernels.DrawKey(uint64(seed), 1), i) {
+			x := program.Uniform(program.DrawKey(uint64(seed), 0), i)
+			if x != float64(float32(x)) || x == program.Uniform(program.DrawKey(uint64(seed), 1), i) {
 				t.Fatalf("draw %d of seed %d is %v", i, seed, x)
 			}
 			counts[int(math.Floor(10*x))+10]++
@@ -40,7 +40,7 @@ func TestOrdersArePermutationsThatMixWell(t *testing.T) {
 		for i := range rows {
 			rows[i] = int32(i)
 		}
-		shuffler := kernels.NewShuffler(n)
+		shuffler := program.NewShuffler(n)
 		first, gaps := make([]float64, n), make([]float64, n)
 		for epoch := 1; epoch <= 300; epoch++ {
 			shuffler.Order(order, rows, 7, epoch)

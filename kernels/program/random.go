@@ -1,4 +1,4 @@
-package kernels
+package program
 
 import "github.com/myriad/myriad/internal/splitmix"
 
@@ -10,7 +10,7 @@ const (
 	ShufflePurpose = 2
 )
 
-// DrawKey is the key of one stream of [Step.Draw].
+// DrawKey is the key of one stream of a [Draw] statement.
 func DrawKey(seed uint64, stream int) uint64 {
 	return splitmix.At(splitmix.At(seed, DrawPurpose), uint64(stream))
 }
