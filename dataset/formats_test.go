@@ -98,6 +98,26 @@ func TestMergedCells(t *testing.T) {
 	expectSameTable(t, book, "site,h,w,y\nnorth,1,2,0.5\nnorth,3,3,1.5\nsouth,5,6,2.5\nsouth,7,9,2.5\n,8,1,4.5\n", dataset.Spec{})
 }
 
+func TestLabelsThatAreNotFilledDownAreRefused(t *testing.T) {
+	const content = "site,a,y\nnorth,1,0.5\n,5,1.5\n,2,2.5\n,7,0.5\nsouth,3,4.5\n,9,1.5\n,4,2.5\n,1,7.5\n"
+	expectRefusal(t, content, dataset.Spec{}, `line 3, column "site": the column has each label only once`)
+	expect(t, "as missing values", values(t, content, dataset.Spec{Categorical: []string{"site"}})[:8], []float64{1, 0, 1, 0.5, nan, nan, 5, 1.5})
+	expect(t, "a label that recurs", load(t, textSpec(t, content+"north,2,3.5\n", dataset.Spec{})).Rows, 9)
+}
+
+func TestParquetListsAreNamed(t *testing.T) {
+	type row struct {
+		A, Y float64
+		Tags []float64
+	}
+	path := filepath.Join(t.TempDir(), "table")
+	writeParquet(t, path, row{1, 0.5, []float64{1, 2}}, row{4, 1.5, []float64{3}})
+	content, _ := os.ReadFile(path)
+	expectNote(t, load(t, textSpec(t, string(content), dataset.Spec{})), `left out column "Tags", which holds lists`)
+	expectRefusal(t, string(content), dataset.Spec{Target: []string{"tags"}}, "(a list)")
+	expectNewRowRefusal(t, load(t, textSpec(t, "tags,y\n1,0.5\n4,1.5\n", dataset.Spec{})), string(content), `"(a list)" is not a number`)
+}
+
 func TestFormulasWithNoSavedResult(t *testing.T) {
 	withFormulas := func(results []any, recompute bool) string {
 		rows := [][]any{{"a", "b", "y"}, {1, results[0], 0.5}, {4, results[1], 1.5}, {2, results[2], 2.5}}
@@ -293,6 +313,7 @@ func TestLayoutsOfText(t *testing.T) {
 		"a survey's two rows":     "Size,,soil,y\nh,w,Response,Response\n" + rows,
 		"units and a third row":   "h,w,soil,y\ncm,g,,kg\nAvg,Smp,,Tot\n" + rows,
 		"two rows and units":      "Size,,soil,y\nh,w,,\ncm,g,,kg\n" + rows,
+		"a comment with commas":   "# made from x, y, z, and more\n" + clean,
 		"a quote in a title":      "Pots of 5\" and more\n" + clean,
 		"two rows, files joined":  "Size,,soil,y\nh,w,,\n" + strings.Replace(rows, "\n", "\nSize,,soil,y\nh,w,,\n", 1),
 		"a name that is repeated": "Size,Size,soil,y\nh,w,soil,y\n" + rows,

@@ -20,6 +20,7 @@ const (
 	isEmpty      = "is empty"
 	isConstant   = "holds one same word in every row"
 	isBinary     = "holds raw bytes, not text"
+	isLists      = "holds lists"
 	isIndex      = "is a row index"
 	isCounter    = "counts the rows"
 	isIdentifier = "looks like an identifier"
@@ -130,6 +131,8 @@ func (l *loader) readInput(column *table.Column, c census, only bool) (input inp
 		return input, isIndex, nil
 	case column.Name == "":
 		return input, "", badinput.At(l.frame.Name, `%s has values but no name; name it, or list "%[1]s" under ignore`, columnName(column))
+	case column.Lists && !use.numeric:
+		return input, isLists, nil
 	case column.Binary && !use.categorical:
 		return input, isBinary, nil
 	case use.numeric:

@@ -108,6 +108,9 @@ func (l *loader) read(ctx context.Context, reader *table.Reader) (targets []*tab
 		return nil, nil, badinput.At(reader.Name, "there are no rows below the header")
 	}
 	l.frame.DropTotals()
+	if err := l.refuseGroupHeadings(); err != nil {
+		return nil, nil, err
+	}
 	if err := l.readTimes(); err != nil {
 		return nil, nil, err
 	}

@@ -31,6 +31,10 @@ func TestTotalsRowsAreLeftOut(t *testing.T) {
 		"means":                      north + south + "\n," + means,
 		"labelled means":             north + south + "Average," + means,
 		"statistics":                 north + south + "Sum:," + sums + "Mean," + means + "Std dev,9.1,1.4,195\nMin,4,0.75,760.75\nMax,30,4.75,1333.5\nCount,7,7,7\n",
+		"pandas's describe":          north + south + "count,7,7,7\nmean," + means + "std,9.1,1.4,195\nmin,4,0.75,760.75\n25%,8,1.38,935\nmax,30,4.75,1333.5\n",
+		"a median":                   north + south + "\nMedian,12,2,1040.5\n",
+		"means, deviations":          north + south + "\n," + means + ",9.1,1.4,195\n",
+		"sums out of date":           north + south + "\n,80,14,6215\n",
 		"sums above":                 "All sites," + sums + north + south,
 		"subtotals":                  subtotals("north total", "south total") + "Grand Total," + sums,
 		"subtotals called total":     subtotals("Total", "Total"),
@@ -44,18 +48,20 @@ func TestTotalsRowsAreLeftOut(t *testing.T) {
 	book := workbook([][]any{{"a", "y"}, {0.13, 1118}, {-0.64, 1055}, {0.1, 872}, {0.36, 997}, {}, {-0.05000000000000004, 4042}}, nil)
 	spec := dataset.Spec{Task: dataset.Regression}
 	expectSameTable(t, book, "a,y\n0.13,1118\n-0.64,1055\n0.1,872\n0.36,997\n", spec)
-	expectNote(t, load(t, textSpec(t, book, spec)), "passed over totals or averages of the other rows: line 7")
+	expectNote(t, load(t, textSpec(t, book, spec)), "passed over totals or statistics of the other rows: line 7")
 }
 
 func TestRowsThatOnlyLookLikeTotalsStay(t *testing.T) {
 	for name, content := range map[string]string{
-		"a brand":         "brand,litres,y\nShell,40,61.5\nEsso,35,52.5\nShell,12,19.25\nTotal,28,44.5\n",
-		"a name":          "name,age,y\nAnna,31,61.5\nAnna,35,52.5\nBen,12,19.25\nMax,28,44.5\n",
-		"a grade":         "grade,a,y\nGood,2,4.5\nPoor,4,2.5\nAverage,3,3.5\nAverage,1,0.5\nGood,5,1.5\nAverage,5,6.5\n",
-		"a centre point":  "a,b,c,y\n10,1,5,3.5\n20,1,7,4.5\n10,3,7,6.25\n20,3,5,8.5\n15,2,6,7.75\n",
-		"a line":          "a,y\n1,2.5\n3,6.5\n2,4.5\n",
-		"zeros":           "a,b,y\n0,1,0.5\n0,-1,-0.5\n0,0,0\n",
-		"Fibonacci's row": "a,y\n1,1.5\n2,2.5\n3,4\n5,6.5\n8,10.5\n",
+		"a brand":          "brand,litres,y\nShell,40,61.5\nEsso,35,52.5\nShell,12,19.25\nTotal,28,44.5\n",
+		"a name":           "name,age,y\nAnna,31,61.5\nAnna,35,52.5\nBen,12,19.25\nMax,28,44.5\n",
+		"a grade":          "grade,a,y\nGood,2,4.5\nPoor,4,2.5\nAverage,3,3.5\nAverage,1,0.5\nGood,5,1.5\nAverage,5,6.5\n",
+		"a centre point":   "a,b,c,y\n10,1,5,3.5\n20,1,7,4.5\n10,3,7,6.25\n20,3,5,8.5\n15,2,6,7.75\n",
+		"a gap at the end": "site,a,y\nu,1,2.5\nv,3,6.5\nu,2,1.5\nv,7,3.5\n,5,4.5\n",
+		"an outlier":       "a,y\n" + strings.Repeat("1,2.5\n3,6.5\n2,1.5\n", 5) + "70,91.5\n",
+		"a line":           "a,y\n1,2.5\n3,6.5\n2,4.5\n",
+		"zeros":            "a,b,y\n0,1,0.5\n0,-1,-0.5\n0,0,0\n",
+		"Fibonacci's row":  "a,y\n1,1.5\n2,2.5\n3,4\n5,6.5\n8,10.5\n",
 	} {
 		expect(t, name, load(t, textSpec(t, content, dataset.Spec{})).Rows, strings.Count(content, "\n")-1)
 	}
@@ -97,5 +103,5 @@ func TestParquetLosesItsTotalsAsTextDoes(t *testing.T) {
 	writeParquet(t, path, row{1.25, 1040.5}, row{3.5, 980.25}, row{0.75, 1210}, row{2.25, 760.75}, row{7.75, 3991.5})
 	p := load(t, dataset.Spec{Path: path, Target: []string{"y"}, Split: []float64{1, 0, 0}})
 	expect(t, "rows", p.Rows, 4)
-	expectNote(t, p, "passed over totals or averages of the other rows: row 5")
+	expectNote(t, p, "passed over totals or statistics of the other rows: row 5")
 }

@@ -45,8 +45,8 @@ type Column struct {
 	Words []string
 	// Overflowed is true where there were more than MaxWords words. The rest are kept as the last one.
 	Overflowed bool
-	// Elapsed is true where the file says that the words are durations, and Binary where they stand for raw bytes.
-	Elapsed, Binary bool
+	// Elapsed is true where the file says that the words are durations, and Binary and Lists where they stand for such values.
+	Elapsed, Binary, Lists bool
 
 	mode   Mode
 	chunks [][]float64
@@ -124,7 +124,7 @@ func (c *Column) read(r *Reader, cell Cell) (float64, error) {
 			return value, err
 		}
 	}
-	c.Elapsed, c.Binary = c.Elapsed || cell.form == elapsedForm, c.Binary || cell.form == binaryForm
+	c.Elapsed, c.Binary, c.Lists = c.Elapsed || cell.form == elapsedForm, c.Binary || cell.form == binaryForm, c.Lists || cell.form == listForm
 	if c.isFull() && !c.Overflowed && c.holdsDurations(cell.Text) {
 		c.mode = MixedFull // each word will become a number
 	}

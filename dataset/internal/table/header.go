@@ -108,7 +108,7 @@ func headerRow(head []row, wanted []string) int {
 		if best >= 0 && isData(row.cells) && (bestMatches > 0 || found < len(wanted)) {
 			break
 		}
-		if found > bestMatches || found == bestMatches && widths[i] > widths[best]+1 {
+		if found > bestMatches || found == bestMatches && (widths[i] > widths[best]+1 || found > 0 && strings.HasPrefix(head[best].cells[0].Text, "# ")) {
 			best, bestMatches = i, found
 		}
 		if isData(row.cells) && widths[i] >= width && width > 2 {

@@ -18,13 +18,12 @@ const parquetBatch = 64
 type parquetSource struct {
 	name     string
 	header   []string
-	lists    []string // the columns that hold lists
 	rowCount int
 	groups   []parquet.RowGroup // not yet begun
 	rows     parquet.Rows
 	buffer   []parquet.Row
 	pending  []parquet.Row
-	convert  []func(parquet.Value) Cell // nil for a column of lists
+	convert  []func(parquet.Value) Cell
 	cells    []Cell
 	line     int // 0 is the header
 }
@@ -34,17 +33,15 @@ func readParquet(name string, content *io.SectionReader, options Options) (*Read
 	if err != nil {
 		return nil, err
 	}
-	return newParquetReader(name, from, from.rowCount, from.lists, options)
+	return newParquetReader(name, from, from.rowCount, options)
 }
 
-func newParquetReader(name string, from source, rows int, lists []string, options Options) (*Reader, error) {
+func newParquetReader(name string, from source, rows int, options Options) (*Reader, error) {
 	reader, err := newReader(name, from, layout{strict: true}, options)
 	if err != nil {
 		return nil, err
 	}
-	if reader.rows = rows; lists != nil {
-		reader.note("read the lists in %s as empty", List(slices.Compact(slices.Sorted(slices.Values(lists)))))
-	}
+	reader.rows = rows
 	return reader, nil
 }
 
@@ -79,7 +76,7 @@ func openParquet(name string, content *io.SectionReader) (_ *parquetSource, err 
 		}
 		convert := converter(logical)
 		if leaf.MaxRepetitionLevel > 0 {
-			convert, path, from.lists = nil, path[:1], append(from.lists, path[0])
+			convert, path = listCell, path[:1]
 		} else if unit, ok := units[path[0]]; ok {
 			convert = durationConverter(unit)
 		}
@@ -97,8 +94,8 @@ func (s *parquetSource) next() (_ row, err error) {
 		}
 		clear(s.cells)
 		for _, value := range s.pending[0] {
-			if convert := s.convert[value.Column()]; convert != nil && !value.IsNull() {
-				s.cells[value.Column()] = convert(value)
+			if !value.IsNull() {
+				s.cells[value.Column()] = s.convert[value.Column()](value)
 			}
 		}
 		s.pending = s.pending[1:]

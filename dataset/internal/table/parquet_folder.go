@@ -48,7 +48,6 @@ func readParquetFolder(path string, options Options) (*Reader, error) {
 	if len(from.parts) == 0 {
 		return nil, badinput.At(path, "this folder holds no Parquet files; give the path of one file")
 	}
-	var lists []string
 	rows := 0
 	known := map[string][]int{} // a file may have several columns of one name
 	place := func(name string, nth int) int {
@@ -67,7 +66,7 @@ func readParquetFolder(path string, options Options) (*Reader, error) {
 			p.columns = append(p.columns, place(name, seen[name]))
 			seen[name]++
 		}
-		rows, lists = rows+from.current.rowCount, append(lists, from.current.lists...)
+		rows += from.current.rowCount
 		_ = from.Close()
 		if i > 0 && len(p.columns) > 0 && slices.Min(p.columns) >= before {
 			return nil, badinput.At(p.path, "it shares no column with %s, so the folder is not one table; give the path of one file", from.parts[0].path)
@@ -93,7 +92,7 @@ func readParquetFolder(path string, options Options) (*Reader, error) {
 		}
 	}
 	files := len(from.parts)
-	reader, err := newParquetReader(path, from, rows, lists, options)
+	reader, err := newParquetReader(path, from, rows, options)
 	if err != nil {
 		return nil, err
 	}

@@ -123,6 +123,8 @@ func half(bits uint16) float64 {
 	return math.NaN()
 }
 
+func listCell(parquet.Value) Cell { return Cell{Text: "(a list)", form: listForm} }
+
 // bytesCell reads bytes with no annotation. Some writers store text so; other bytes are named by their hash.
 func bytesCell(content []byte) Cell {
 	if utf8.Valid(content) && bytes.IndexByte(content, 0) < 0 {

@@ -42,6 +42,7 @@ const (
 	plainForm   form = iota
 	elapsedForm      // a duration, although it may look like a time of day
 	binaryForm       // the name of some bytes that are not text
+	listForm         // a stand-in for a list
 	unsavedForm      // a formula whose result is not in the file
 )
 

@@ -39,14 +39,42 @@ type totalsSearch struct {
 	starts  [][]tally // the tallies at the table's start, and after the latest totals
 }
 
-// DropTotals leaves out the rows that total or average others, and notes them. A table that a program gives in memory keeps all.
+// DropTotals leaves out the rows that total or describe others, and notes them. A table that a program gives in memory keeps all.
 func (f *Frame) DropTotals() {
-	if _, inMemory := f.source.(*memorySource); inMemory || len(f.Lines) < 3 {
+	if _, inMemory := f.source.(*memorySource); inMemory {
 		return
 	}
+	var lines []int32
+	for _, find := range []func(*Frame) []int{findTotals, findStatistics} {
+		if len(f.Lines) < 3 {
+			break
+		}
+		rows := find(f)
+		for _, row := range rows {
+			lines = append(lines, f.Lines[row])
+		}
+		if len(rows) > 0 {
+			f.Keep(func(row int) bool {
+				_, found := slices.BinarySearch(rows, row)
+				return !found
+			})
+		}
+	}
+	if len(lines) == 0 {
+		return
+	}
+	where := f.lineName(int(slices.Min(lines)))
+	if len(lines) > 1 {
+		where = fmt.Sprintf("%d rows, from %s to %s", len(lines), where, f.lineName(int(slices.Max(lines))))
+	}
+	f.note("passed over totals or statistics of the other rows: %s", where)
+}
+
+// findTotals lists, in order, the rows that sum or average others.
+func findTotals(f *Frame) []int {
 	s := newTotalsSearch(f)
 	if len(s.numeric) == 0 {
-		return
+		return nil
 	}
 	labelledFirst := s.label(0) != nil
 	rows := s.find()
@@ -61,18 +89,7 @@ func (f *Frame) DropTotals() {
 		rows = s.find()
 		slices.Reverse(rows)
 	}
-	if len(rows) == 0 {
-		return
-	}
-	lines := f.lineName(int(f.Lines[rows[0]]))
-	if len(rows) > 1 {
-		lines = fmt.Sprintf("%d rows, from %s to %s", len(rows), lines, f.lineName(int(f.Lines[rows[len(rows)-1]])))
-	}
-	f.note("passed over totals or averages of the other rows: %s", lines)
-	f.Keep(func(row int) bool {
-		_, found := slices.BinarySearch(rows, row)
-		return !found
-	})
+	return rows
 }
 
 func newTotalsSearch(f *Frame) *totalsSearch {
@@ -146,7 +163,7 @@ func (s *totalsSearch) find() []int {
 
 // scan makes one pass. Labels, and groups, hold where the evidence for all of them together outweighs the number of tries.
 func (s *totalsSearch) scan() (rows []int, labelsHold, groupsHold bool) {
-	s.tallies = slices.Repeat([]tally{{least: math.Inf(1), most: math.Inf(-1)}}, len(s.numeric))
+	s.clearTallies()
 	s.starts = [][]tally{slices.Clone(s.tallies)}
 	var labelled, confirmed, groups int
 	var forLabels, forGroups, forBestGroup float64
@@ -163,10 +180,7 @@ func (s *totalsSearch) scan() (rows []int, labelsHold, groupsHold bool) {
 			c.apart = since == 0 || s.isApart(row, before)
 			evidence, whole := s.evidence(c)
 			switch {
-			case c.label == otherLabel:
-				total = c.last && (since == 0 || s.followsBlank(row, before) && s.onlyLabelsFrom(i))
-				forLabels += 2 * float64(count(total))
-			case evidence < 0:
+			case evidence < 0, c.label == otherLabel:
 			case use != nil:
 				total, ungrouped = true, 0
 				forLabels += evidence + float64(count(i >= n-lastRows && whole))
@@ -200,16 +214,6 @@ func (s *totalsSearch) scan() (rows []int, labelsHold, groupsHold bool) {
 	return rows, labelsHold, groupsHold
 }
 
-// onlyLabelsFrom reports whether all rows from a place in the search on have a label.
-func (s *totalsSearch) onlyLabelsFrom(i int) bool {
-	for ; i < len(s.Lines); i++ {
-		if s.label(s.rowAt(i)) == nil {
-			return false
-		}
-	}
-	return true
-}
-
 func (s *totalsSearch) rowAt(i int) int {
 	if s.upwards {
 		return len(s.Lines) - 1 - i
@@ -222,6 +226,10 @@ type candidate struct {
 	row         int
 	label       label
 	apart, last bool
+}
+
+func (s *totalsSearch) clearTallies() {
+	s.tallies = slices.Repeat([]tally{{least: math.Inf(1), most: math.Inf(-1)}}, len(s.numeric))
 }
 
 func (s *totalsSearch) add(row int) {

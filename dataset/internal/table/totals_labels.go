@@ -12,7 +12,7 @@ const (
 	noLabel label = iota
 	sumLabel
 	meanLabel
-	// otherLabel is that of a statistic which is not checked. It counts only at the table's end, below a total or a blank row.
+	// otherLabel is that of a statistic which is not checked. It counts only in [findStatistics].
 	otherLabel
 )
 
