@@ -16,7 +16,7 @@ import (
 var predictCommand = command{
 	name: "predict", operands: []string{"DIR|MODEL.json", "DATA"},
 	summary: "print a model's predictions for a table, as CSV",
-	details: "DATA is a CSV, TSV, xlsx or Parquet file, or - for standard input. Its columns are matched by name.",
+	details: "DATA is a CSV, TSV, xlsx, Parquet or ARFF file, or - for standard input. Its columns are matched by name.",
 	examples: []string{
 		"myriad predict runs/cancer examples/cancer.csv",
 		"myriad predict runs/cancer examples/cancer.csv --ensemble --keep class",

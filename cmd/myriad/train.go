@@ -12,7 +12,7 @@ import (
 var trainCommand = command{
 	name: "train", operands: []string{"DATA"}, required: []string{"target", "out"},
 	summary: "sweep a table with good defaults and no spec file",
-	details: "DATA is a CSV, TSV, xlsx or Parquet file. Every column but the target is an input.",
+	details: "DATA is a CSV, TSV, xlsx, Parquet or ARFF file. Every column but the target is an input.",
 	examples: []string{
 		"myriad train examples/cancer.csv --target class --out runs/model",
 		"myriad train examples/cancer.csv --target class --out runs/small --set network.hidden=4,8x4 --set seeds=4",
