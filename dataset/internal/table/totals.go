@@ -186,7 +186,7 @@ func (s *totalsSearch) scan() (rows []int, labelsHold, groupsHold bool) {
 				forLabels += evidence + float64(count(i >= n-lastRows && whole))
 			case c.last && whole && (evidence >= 4 || c.apart && evidence >= 2):
 				total = true
-			case s.useGroups && since > 0 && !(c.last && whole):
+			case s.useGroups && since > 0 && (!c.last || !whole):
 				tries := 1 + float64(since*count(!c.apart))
 				evidence -= math.Log10(tries) + 0.5
 				total, groups, ungrouped = true, groups+1, 0

@@ -140,12 +140,13 @@ func (s *sheetSource) readRow() error {
 		}
 		switch element := token.(type) {
 		case xml.StartElement:
-			if element.Name.Local == "row" {
+			switch element.Name.Local {
+			case "row":
 				line, _ := strconv.Atoi(attribute(element, "r"))
 				if s.ahead = max(line, s.line+1); line > lastLine {
 					return fmt.Errorf("a row has the number %d", line)
 				}
-			} else if element.Name.Local == "c" {
+			case "c":
 				at, _ := position(attribute(element, "r"))
 				if column = min(column+1, MaxColumns); at >= 0 {
 					column = at
