@@ -45,6 +45,9 @@ func NewCatalogue(optimizers []Kind, losses map[string]graph.Loss) *Catalogue {
 		if name == "" || losses[name].Build == nil {
 			c.Err = errors.New("a loss of your own needs a name and Build")
 		}
+		if name == "squared" || name == "cross-entropy" { // they are the defaults, and rank relies on their formulas
+			c.Err = fmt.Errorf("a loss of your own cannot be named %q", name)
+		}
 		if !slices.Contains(lossNames, name) {
 			lossNames = append(lossNames, name)
 		}

@@ -132,6 +132,7 @@ func TestMisuseOfAnOwnComponentIsRefusedBeforeAnythingIsWritten(t *testing.T) {
 		`"rate" is a key of both`:       networkKey("rate"),
 		`key "list" must be a finite`:   optimizerKey("list", []int{1}),
 		"network.depth: no method uses": func(s *spec.Spec) { networkKey("depth")(s); s.Network = spec.Choices{"depth": 2} },
+		`cannot be named "squared"`:     func(s *spec.Spec) { s.Losses = map[string]graph.Loss{"squared": powerLoss} },
 		"two optimizers of your own":    func(s *spec.Spec) { s.Optimizers = append(s.Optimizers, s.Optimizers[0]) },
 		"may not call Output":           step(func(s *kernels.Step) { s.Output(s.Epoch()) }),
 		"may not call Log":              step(func(s *kernels.Step) { s.Log(1, s.Epoch()) }),

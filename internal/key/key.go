@@ -143,7 +143,7 @@ func (g *Group) Flag(name string, fallback bool, help string) Of[bool] {
 	}, help)
 }
 
-// Text declares text that passes a check.
+// Text declares a key that takes any text that passes a check.
 func (g *Group) Text(name, fallback string, check func(string) error, help string) Of[string] {
 	return declare(g, name, fallback, func(value any) error {
 		if text, ok := value.(string); ok {

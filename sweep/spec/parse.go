@@ -1,12 +1,16 @@
 package spec
 
 import (
+	"bytes"
+	"fmt"
 	"io"
 	"maps"
 	"math"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
@@ -46,6 +50,9 @@ func Parse(path string, text []byte, overrides ...string) (*Spec, error) {
 	document := map[string]any{}
 	if err := toml.Unmarshal(text, &document); err != nil {
 		return nil, syntaxError(path, text, err)
+	}
+	if bytes.ContainsRune(text, utf8.RuneError) && strings.ContainsRune(fmt.Sprint(document), utf8.RuneError) { // outside comments
+		return nil, badinput.At(path, "it has text that is not UTF-8; save it as UTF-8")
 	}
 	s := &Spec{Dir: filepath.Dir(path), origins: grid.Origins{File: path}}
 	s.origins.FindLines(text)

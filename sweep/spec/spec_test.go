@@ -238,6 +238,18 @@ func TestFilesAsEditorsSaveThem(t *testing.T) {
 	}
 }
 
+func TestTextInAnotherEncodingIsRefusedOutsideComments(t *testing.T) {
+	for text, refused := range map[string]bool{"# caf\xe9": false, "missing = 'caf\xe9'": true} {
+		path := filepath.Join(t.TempDir(), "s.toml")
+		if err := os.WriteFile(path, []byte(data+text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := Read(path); strings.Contains(fmt.Sprint(err), "save it as UTF-8") != refused || !refused && err != nil {
+			t.Errorf("%q gave %v", text, err)
+		}
+	}
+}
+
 // FuzzParse checks that a spec is either refused on one line, or means the same after it is written and read again.
 func FuzzParse(f *testing.F) {
 	f.Add(data+"split = [0.5, 0.5, 0]\n[network]\nhidden = ['4', 2]\n[keep]\nweights = 3\n[[method]]\npreset = 'epsi'\n", "train.epochs=5,6")

@@ -66,14 +66,12 @@ func (d *declarations) check(value any) (err error) {
 	return err
 }
 
-// checkOwnKeys refuses a key of the user's whose name a spec could not tell from another. Training keys may share
-// a name, so long as no configuration uses both, which the resolver sees to.
+// checkOwnKeys refuses a key of the user's that a spec could not set, or could not tell from another.
 func (g *Grid) checkOwnKeys() error {
-	networkKeys := slices.Concat(network.Keys(), g.Networks.Keys())
 	for _, d := range g.keys() {
 		for _, k := range d.keys {
-			isNetworkKey := slices.Contains(networkKeys, k)
-			switch first := d.keys[0]; {
+			rival := slices.IndexFunc(d.keys, func(other *key.Key) bool { return other != k && !g.mayShareName(k, other) })
+			switch {
 			case !k.Own:
 			case k.Default == nil:
 				return g.Errorf("", "the default of %s's key %q must be a finite number, text or a bool", k.Owner, k.Name)
@@ -81,19 +79,22 @@ func (g *Grid) checkOwnKeys() error {
 				return g.Errorf("", "the name of %s's key %q must not be empty, or have a dot, an equals sign or parentheses", k.Owner, k.Name)
 			case slices.Contains(methodKeys, k.Name):
 				return g.Errorf("", "%q is a key of both [[method]] and %s; give your own key another name", k.Name, k.Owner)
-			default:
-				for _, other := range d.keys {
-					if other == k {
-						continue
-					}
-					if first == Preset.Key || isNetworkKey != slices.Contains(networkKeys, other) || isNetworkKey && !other.Own {
-						return g.Errorf("", "%q is a key of both %s and %s; give your own key another name", k.Name, other.Owner, k.Owner)
-					}
-				}
+			case rival >= 0:
+				return g.Errorf("", "%q is a key of both %s and %s; give your own key another name", k.Name, d.keys[rival].Owner, k.Owner)
 			}
 		}
 	}
 	return nil
+}
+
+// mayShareName holds for two keys of the user's networks, and for two training keys.
+// The resolver refuses a configuration that would use both.
+func (g *Grid) mayShareName(a, b *key.Key) bool {
+	ownNetworks := g.Networks.Keys()
+	isTraining := func(k *key.Key) bool {
+		return k != Preset.Key && !slices.Contains(network.Keys(), k) && !slices.Contains(ownNetworks, k)
+	}
+	return isTraining(a) == isTraining(b) && (isTraining(a) || a.Own && b.Own)
 }
 
 // NamesUnknownComponent reports whether a method names an optimizer, a loss or a network that the catalogues lack.

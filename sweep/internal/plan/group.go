@@ -19,10 +19,10 @@ type group struct {
 	view     *dataset.View
 	members  []member
 	families []int
-	// Member m has the values settings[m·len(names):], which take a fraction of the memory of a map each.
+	// settings is a matrix with a row for each member and a column for each name. A map for each member would take far more memory.
 	names    []string
 	settings []float64
-	// cohorts gives the cohort of a replicate from its numbers of rows.
+	// cohorts is indexed by the numbers of training, validation and test rows.
 	cohorts map[[3]int]*Cohort
 }
 
@@ -31,6 +31,7 @@ type groupKey struct {
 	problem int
 }
 
+// A member is a configuration of a group, with its limit on epochs.
 type member struct{ configuration, epochs int32 }
 
 func (b *builder) group(problem, method int, n *problemNetwork, training *optim.Configuration) (int32, error) {
@@ -98,7 +99,8 @@ func (s *Sweep) formCohorts() {
 	}
 }
 
-// cohortOfEachSeed yields a group's seeds. Folds and groups of rows can put them in different cohorts.
+// cohortOfEachSeed yields each seed of a group, and its cohort. With folds or a group_column, seeds can have
+// different numbers of rows, and so different cohorts.
 func (s *Sweep) cohortOfEachSeed(g *group, find func(counts [3]int) *Cohort) iter.Seq2[int, *Cohort] {
 	return func(yield func(int, *Cohort) bool) {
 		problem := s.Problems[g.problem]

@@ -1,4 +1,8 @@
 // Package plan turns a spec into configurations, groups their runs into cohorts, and records what a backend returns.
+//
+// [Build] resolves each point of the spec's grid, gives it a hash, and adds it to the group of its program and problem.
+// A cohort is then the runs of all the groups that have one program and the same numbers of rows.
+// docs/architecture.md defines these words.
 package plan
 
 import (
