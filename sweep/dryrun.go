@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/myriad/myriad/kernels/cpu"
 	"github.com/myriad/myriad/kernels/cuda"
 	"github.com/myriad/myriad/sweep/internal/plan"
 	"github.com/myriad/myriad/sweep/spec"
@@ -20,7 +21,7 @@ type Forecast struct {
 	Shapes []Shape
 	// WeightSeeds and CurveSeeds are how many replicates of each configuration keep their weights and learning curves.
 	WeightSeeds, CurveSeeds int
-	// Memory and Disk are estimates in bytes: of the host's memory, and of the whole sweep's folder.
+	// Memory and Disk are estimates in bytes: of the peak memory in training on this CPU, and of the whole sweep's folder.
 	Memory, Disk int64
 }
 
@@ -45,12 +46,23 @@ func DryRun(ctx context.Context, s *spec.Spec, dir string, options Options) (*Fo
 		}
 	}
 	schedule := job.Schedule(job.held.stored, options.Shard.Index, options.Shard.count())
+	backend, err := cpu.New(cpu.Options{Threads: options.Threads})
+	if err != nil {
+		return nil, err
+	}
+	if kind != "cpu" {
+		options.Note = nil // the waves are the CPU's
+	}
+	waves, err := planWaves(schedule, backend, &options)
+	if err != nil {
+		return nil, err
+	}
 	forecast := &Forecast{
 		Configurations: len(job.Plan.Configurations), Seeds: s.Replicates(),
 		Runs: job.Plan.Runs(), Assigned: schedule.Assigned, Missing: schedule.Runs,
 		Device: kind, Shapes: job.Shapes(),
 		WeightSeeds: job.WeightSeeds, CurveSeeds: job.CurveSeeds,
-		Memory: job.Memory(options.Threads), Disk: job.Disk(),
+		Memory: schedule.Memory(backend, waves), Disk: job.Disk(),
 	}
 	return forecast, nil
 }

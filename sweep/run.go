@@ -12,7 +12,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/myriad/myriad/dataset/badinput"
+	"github.com/myriad/myriad/internal/memory"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/sweep/internal/plan"
 	"github.com/myriad/myriad/sweep/spec"
@@ -131,13 +134,16 @@ func Run(ctx context.Context, s *spec.Spec, dir string, options Options) (*Folde
 	return folder, nil
 }
 
-// start opens the device before it writes, so that a missing GPU leaves no folder behind. It returns the folder after training.
+// start opens the device before it writes, so that a missing GPU or too little memory leaves no folder behind. It returns the folder after training.
 func (j *job) start(ctx context.Context, schedule *plan.Schedule, dir string, options *Options) (*Folder, error) {
 	backend, release, err := j.device.openFor(j.Sweep, store.Device(dir), options)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
+	if _, err := schedule.Waves(backend); err != nil {
+		return nil, err
+	}
 	if err := store.AddPlan(dir, j.Plan); err != nil {
 		return nil, folderError(dir, err)
 	}
@@ -163,15 +169,26 @@ func (j *job) trainOn(ctx context.Context, backend kernels.Backend, schedule *pl
 	return openAs(dir, j.Plan)
 }
 
+func planWaves(schedule *plan.Schedule, backend kernels.Backend, options *Options) (*plan.Waves, error) {
+	waves, err := schedule.Waves(backend)
+	if err == nil && waves.Runs > 0 {
+		options.note("%d runs train in smaller waves, to fit in %s of memory; the results are the same", waves.Runs, humanize.IBytes(uint64(memory.Limit())))
+	}
+	return waves, err
+}
+
 func train(ctx context.Context, schedule *plan.Schedule, dir string, backend kernels.Backend, options *Options) error {
+	waves, err := planWaves(schedule, backend, options)
+	if err != nil {
+		return err
+	}
 	writer, err := store.NewWriter(dir)
 	if err != nil {
 		return err
 	}
 	recorder := &plan.Recorder{Writer: writer, Hardware: hardwareOf(backend), CheckpointEvery: cmp.Or(options.CheckpointEvery, DefaultCheckpointEvery)}
-	cohorts := schedule.Cohorts(recorder)
 	stop := watch(options.Progress, recorder.Done, schedule.Runs)
-	err = backend.Train(ctx, cohorts...)
+	err = schedule.Train(ctx, backend, waves, recorder)
 	stop()
 	if lost := recorder.LostCheckpoints(); lost > 0 {
 		options.note("warning: %d checkpoints could not be read, so their runs started over", lost)

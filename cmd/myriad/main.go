@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -16,6 +17,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/myriad/myriad/dataset/badinput"
+	"github.com/myriad/myriad/internal/memory"
 )
 
 // Exit statuses. A signal gives 128 plus its number, as in a shell.
@@ -29,6 +31,9 @@ const (
 const patience = 1500 * time.Millisecond
 
 func main() {
+	// Near the limit, the collector should work harder rather than let the heap double, and leave room for one large
+	// allocation that it cannot foresee. GOMEMLIMIT may be lower still.
+	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), memory.Limit()/3*2))
 	ctx := untilSignal()
 	err := dispatch(ctx, os.Args[1:])
 	if err != nil && errors.Is(err, ctx.Err()) {

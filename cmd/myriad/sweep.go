@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"os"
+	"runtime"
 
 	"github.com/spf13/pflag"
 
@@ -72,6 +73,10 @@ func (f *runFlags) run(ctx context.Context, s *spec.Spec) (folder *sweep.Folder,
 		if err != nil {
 			return nil, err
 		}
+		// Reading the data can take more than training does, and this process has just read it. That peak varies with the collector.
+		var used runtime.MemStats
+		runtime.ReadMemStats(&used)
+		forecast.Memory = max(forecast.Memory, int64(used.Sys)/4*5)
 		return nil, writeForecast(os.Stdout, forecast)
 	}
 	var shown progress

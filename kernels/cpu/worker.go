@@ -15,8 +15,9 @@ type queue struct {
 	taken   atomic.Int64
 	joined  atomic.Int64 // threads
 	planned sync.Once
-	config  machine.Config
-	err     error
+	// config is nil once the runs are all taken, so that a sweep of many cohorts does not keep every program.
+	config atomic.Pointer[machine.Config]
+	err    error
 }
 
 // A worker is one thread's work on one cohort.
@@ -49,12 +50,18 @@ func (w *worker) work() error {
 		return nil
 	}
 	q := w.queue
-	q.planned.Do(func() { q.config, q.err = plan(w.Recipe, w.set) })
+	q.planned.Do(func() {
+		config, err := plan(w.Recipe, w.set)
+		q.config.Store(&config)
+		q.err = err
+	})
 	// A machine can be large, so no more are built than the runs fill.
-	if q.err != nil || int(q.joined.Add(1)-1)*q.config.Slots() >= w.Runs {
+	config := q.config.Load()
+	if q.err != nil || config == nil || int(q.joined.Add(1)-1)*config.Slots() >= w.Runs {
 		return q.err
 	}
-	w.build(q.config)
+	defer q.config.Store(nil)
+	w.build(*config)
 	// Slots are refilled only between strips, so that the runs in a machine validate in the same epochs.
 	for age, busy := 0, 0; !w.stop.Load(); age++ {
 		if busy == 0 {

@@ -43,7 +43,7 @@ func (w *Writer) Checkpoints() map[ID]bool {
 // SaveCheckpoint replaces a run's checkpoint with a state, whose layout has a name of up to 255 bytes.
 // The file goes once the run's record is on the disk.
 func (w *Writer) SaveCheckpoint(id ID, layout string, state []float64) error {
-	frame := append(openFrame(nil), byte(len(layout)))
+	frame := append(openFrame(make([]byte, 0, headerBytes+1+len(layout)+8*len(state))), byte(len(layout)))
 	frame = appendDoubles(append(frame, layout...), state...)
 	sealFrame(frame)
 	w.mutex.Lock()

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/myriad/myriad/dataset/badinput"
+	"github.com/myriad/myriad/internal/memory"
 )
 
 // The limits on a table.
@@ -297,5 +298,6 @@ func CheckSize(place string, rows, columns int) error {
 	case int64(rows)*int64(columns) > MaxValues:
 		return badinput.At(place, "%d rows of %d columns are more than the limit of %d values", rows, columns, MaxValues)
 	}
-	return nil
+	const valueBytes = 16 // as read, and again in the table
+	return memory.Check(place+": the table", int64(rows)*int64(columns)*valueBytes)
 }

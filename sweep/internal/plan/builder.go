@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/myriad/myriad/internal/key"
+	"github.com/myriad/myriad/internal/memory"
 	"github.com/myriad/myriad/sweep/internal/grid"
 	"github.com/myriad/myriad/sweep/spec"
 	"github.com/myriad/myriad/sweep/store"
@@ -18,13 +19,14 @@ type builder struct {
 	grid  *grid.Grid
 	usage *grid.Usage
 
-	starts     map[startKey]*start
-	networks   map[networkKey]*problemNetwork
-	models     map[modelKey]loweredModel
-	allWeights int
-	programs   map[programKey]*program
-	groupOf    map[groupKey]int32
-	families   map[string]int
+	starts   map[startKey]*start
+	networks map[networkKey]*problemNetwork
+	models   map[modelKey]loweredModel
+	// allWeights adds up the weights of the different networks, and mostWeights is the largest one's.
+	allWeights, mostWeights int
+	programs                map[programKey]*program
+	groupOf                 map[groupKey]int32
+	families                map[string]int
 	// namesOfHash gives the names that each hash was made for. It holds their number, which takes less memory.
 	namesOfHash   map[store.Key]int
 	numberOfNames map[names]int
@@ -98,6 +100,10 @@ func (b *builder) family(r *resolvedPoint) int {
 // finish makes the checks that need every point, and then the slow ones.
 func (b *builder) finish() error {
 	if err := b.usage.Check(); err != nil {
+		return err
+	}
+	// Every model keeps a number for each weight, and tracing makes a few more.
+	if err := memory.Check("planning these networks", 8*int64(b.allWeights+4*b.mostWeights)); err != nil {
 		return err
 	}
 	for _, g := range b.groups {

@@ -68,7 +68,7 @@ func (b *builder) network(problem int, r *key.Resolver) (*problemNetwork, error)
 
 // countWeights refuses layers that are too large, before anything of their size is made.
 func (b *builder) countWeights(weights int) error {
-	b.allWeights += weights
+	b.allWeights, b.mostWeights = b.allWeights+weights, max(b.mostWeights, weights)
 	switch {
 	case weights > kernels.MaxWeights:
 		return fmt.Errorf("the network would have %d weights, and the limit is %d", weights, kernels.MaxWeights)

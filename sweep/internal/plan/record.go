@@ -1,7 +1,10 @@
 package plan
 
 import (
+	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -26,23 +29,38 @@ func (r *Recorder) Done() int { return int(r.done.Load()) }
 // LostCheckpoints counts the runs that started over because their checkpoints could not be read.
 func (r *Recorder) LostCheckpoints() int { return int(r.lost.Load()) }
 
-// Cohorts gives the missing runs to a backend, and their results to a recorder.
-func (s *Schedule) Cohorts(recorder *Recorder) []*kernels.Cohort {
+// Train gives the missing runs to a backend, wave by wave, and their results to a recorder.
+func (s *Schedule) Train(ctx context.Context, backend kernels.Backend, waves *Waves, recorder *Recorder) error {
 	recorder.checkpointed = recorder.Writer.Checkpoints()
-	crowded := s.sweep.replicateBytes() > maxReplicateBytes
-	var cohorts []*kernels.Cohort
-	for i, runs := range s.missing {
-		if len(runs) == 0 {
-			continue
-		}
+	crowded := s.sweep.crowded()
+	cohort := func(i int, runs []run) *kernels.Cohort {
 		f := &feed{Sweep: s.sweep, Recorder: recorder, runs: runs, recorded: s.recorded, rows: s.sweep.Cohorts[i].Counts, crowded: crowded}
 		f.scalings = make([]*[]kernels.Affine, len(runs))
-		cohorts = append(cohorts, &kernels.Cohort{
+		return &kernels.Cohort{
 			Recipe: s.sweep.Cohorts[i].Recipe, Runs: len(runs), Planned: s.sweep.Cohorts[i].Planned,
 			Run: f.start, Done: f.finish, Checkpoint: f.checkpoint, CheckpointEvery: recorder.CheckpointEvery,
-		})
+		}
 	}
-	return cohorts
+	var together []*kernels.Cohort
+	for i, runs := range s.missing {
+		if len(runs) > 0 && waves.runs[i] == 0 {
+			together = append(together, cohort(i, runs))
+		}
+	}
+	if len(together) > 0 {
+		if err := backend.Train(ctx, together...); err != nil {
+			return err
+		}
+	}
+	for _, i := range slices.Sorted(maps.Keys(waves.runs)) {
+		for wave := range slices.Chunk(s.missing[i], waves.runs[i]) {
+			s.sweep.freeMemory()
+			if err := backend.Train(ctx, cohort(i, wave)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // A feed serves one cohort.

@@ -1,9 +1,7 @@
 package plan
 
 import (
-	"cmp"
 	"math"
-	"runtime"
 
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/sweep/spec"
@@ -69,49 +67,6 @@ func (s *Sweep) Disk() int64 {
 	configurations := int64(len(s.Plan.Configurations))
 	plan := configurations*int64(60+10*len(s.Plan.Axes)) + 400*int64(len(s.Plan.Families)+len(s.Plan.Problems))
 	return plan + int64(s.seeds)*(configurations*store.RecordBytes+inputs) + int64(s.WeightSeeds)*weights + int64(s.CurveSeeds)*curves
-}
-
-// A problem remembers its recent replicates, up to about problemReplicateBytes, and a sweep lets them add up to maxReplicateBytes.
-const (
-	problemReplicateBytes = 128 << 20
-	problemReplicates     = 1024
-	maxReplicateBytes     = 1 << 30
-)
-
-// replicateBytes is about what the problems would remember: each replicate's row numbers, or its own table.
-func (s *Sweep) replicateBytes() (bytes int64) {
-	for _, problem := range s.Problems {
-		each := 4 * int64(problem.Rows)
-		if problem.Fresh {
-			each *= 3 * int64(problem.Width()+1)
-		}
-		bytes += min(each*int64(min(s.seeds, problemReplicates)), problemReplicateBytes)
-	}
-	return bytes
-}
-
-// Memory estimates the bytes that the host needs: the program, the data, the lists of runs, and the runs in flight.
-func (s *Sweep) Memory(threads int) int64 {
-	const (
-		programBytes       = 30 << 20
-		runBytes           = 120
-		configurationBytes = 700
-		vectorsInFlight    = 32 // of weights: optimizer state, gradients, a record, and a few runs side by side
-	)
-	bytes := programBytes + runBytes*int64(s.Plan.Runs()) + configurationBytes*int64(len(s.Plan.Configurations))
-	bytes += min(s.replicateBytes(), maxReplicateBytes)
-	var inFlight int64
-	tables := make([]int64, len(s.Problems))
-	for _, g := range s.groups {
-		model := g.recipe.Model
-		// The values as parsed, and a backend's copy in its own precision.
-		tables[g.problem] = max(tables[g.problem], int64(s.Problems[g.problem].Rows)*int64(model.Inputs+model.Outputs)*(8+g.realBytes()))
-		inFlight = max(inFlight, vectorsInFlight*int64(model.Weights)*g.realBytes())
-	}
-	for _, table := range tables {
-		bytes += table
-	}
-	return bytes + inFlight*int64(min(cmp.Or(threads, runtime.GOMAXPROCS(0)), s.Plan.Runs()))
 }
 
 // A Shape is one network on one problem.

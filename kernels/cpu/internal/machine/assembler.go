@@ -55,6 +55,7 @@ func (a *assembler) seal() (code []uint64, patches []patch) {
 	a.emit(opcode.Instruction{Op: opcode.End})
 	code, patches = a.code, a.patches
 	a.code, a.patches = nil, nil
+	a.codeBytes += 8*cap(code) + 24*cap(patches)
 	return code, patches
 }
 

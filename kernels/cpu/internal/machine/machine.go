@@ -51,6 +51,7 @@ type Machine struct {
 	state   []*expr.Var
 
 	setup, epoch, finish, fillCaches actions
+	codeBytes                        int
 
 	outdated bool // a run has been loaded since Setup was executed
 	newData  bool // and with it other rows than the caches hold
@@ -87,6 +88,21 @@ const (
 
 // New compiles what a machine needs of a program for its roles.
 func New(config Config, roles ...Role) *Machine {
+	m := compileRoles(config, roles)
+	m.arena = m.Set.NewArena(m.size)
+	for _, fill := range m.fills {
+		fill()
+	}
+	return m
+}
+
+// Bytes is the memory that [New] would take for the arena and the code.
+func Bytes(config Config, roles ...Role) int64 {
+	m := compileRoles(config, roles)
+	return int64(m.size + m.codeBytes)
+}
+
+func compileRoles(config Config, roles []Role) *Machine {
 	m := &Machine{Config: config, state: config.Program.State(), slots: make([]slot, config.Slots())}
 	part := *m.Program
 	if m.Program = &part; !slices.Contains(roles, Training) {
@@ -98,10 +114,6 @@ func New(config Config, roles ...Role) *Machine {
 	m.plan()
 	m.setup, m.epoch, m.finish = m.compile(m.Program.Setup), m.compile(m.Program.Epoch), m.compile(m.Program.Finish)
 	m.fillCaches = m.compileCaches()
-	m.arena = m.Set.NewArena(m.size)
-	for _, fill := range m.fills {
-		fill()
-	}
 	return m
 }
 
@@ -169,6 +181,12 @@ func (m *Machine) Load(slot int, run kernels.Run) error {
 
 // Save appends to state all that [Machine.Load] needs to resume the run in a slot.
 func (m *Machine) Save(state []float64, slot int) []float64 {
+	total := len(m.slots[slot].log)
+	for _, v := range m.state {
+		_, _, count := m.elements(v, slot)
+		total += count
+	}
+	state = slices.Grow(state, total)
 	for _, v := range m.state {
 		state = m.read(state, v, slot)
 	}
@@ -216,6 +234,7 @@ func (m *Machine) elements(v *expr.Var, slot int) (first, stride, count int) {
 
 func (m *Machine) read(values []float64, v *expr.Var, slot int) []float64 {
 	first, stride, count := m.elements(v, slot)
+	values = slices.Grow(values, count)
 	for i := range count {
 		values = append(values, m.arena.Get(first+i*stride))
 	}

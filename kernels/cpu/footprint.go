@@ -1,0 +1,59 @@
+package cpu
+
+import (
+	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/cpu/internal/machine"
+	"github.com/myriad/myriad/kernels/expr"
+)
+
+// A Footprint is the memory that one thread takes for a cohort, apart from the runs' data.
+type Footprint struct {
+	// Runs is how many the thread holds at once.
+	Runs int
+	// Thread is the bytes that it takes for any number of them, and Run what each adds.
+	Thread, Run int64
+}
+
+// Footprint compiles a recipe to find its memory, but allocates none of it.
+func (b *Backend) Footprint(recipe kernels.Recipe) (Footprint, error) {
+	config, err := plan(recipe, b.sets[recipe.Precision])
+	if err != nil {
+		return Footprint{}, err
+	}
+	config.Threads = b.threads
+	f := Footprint{Runs: config.Slots()}
+	train, weights := int64(recipe.Counts[kernels.Train]), int64(recipe.Model.Weights)
+	rowLists := 4 * (2*train + int64(recipe.Counts[kernels.Validation]+recipe.Counts[kernels.Test]))
+	if config.RunsInLanes {
+		f.Thread, f.Run = machine.Bytes(config, machine.Training), 4*train
+		config.RunsInLanes = false
+		f.Thread += rowLists + machine.Bytes(config, machine.Finishing)
+	} else {
+		f.Thread = rowLists + machine.Bytes(config, machine.Training, machine.Finishing)
+	}
+	if config.Shuffler != nil {
+		f.Thread += 24 * train
+	}
+	// A run's result is in float64. So is its state on the way to a checkpoint, which is then encoded.
+	f.Thread += 8 * weights
+	for _, v := range config.Program.State() {
+		if v.Domain == expr.Vector {
+			f.Thread += 2 * 8 * weights
+		}
+	}
+	return f, nil
+}
+
+// FootprintBound is a generous stand-in for [Backend.Footprint] that takes no time.
+func (b *Backend) FootprintBound(recipe kernels.Recipe) Footprint {
+	const caches, vectors, perRow = 32 << 20, 512, 256
+	set, model := b.sets[recipe.Precision], recipe.Model
+	f := Footprint{Runs: 1}
+	if wantsRunsInLanes(recipe, set) {
+		f.Runs = set.Lanes()
+	}
+	rows := int64(recipe.Counts[0] + recipe.Counts[1] + recipe.Counts[2])
+	features := int64(model.Inputs + model.Outputs + 2*expr.NetInputs(model.Net)[0].Width)
+	f.Thread = caches + int64(set.ElementBytes)*(vectors*int64(f.Runs*model.Weights)+rows*features) + perRow*rows
+	return f
+}
