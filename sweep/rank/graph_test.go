@@ -1,10 +1,12 @@
 package rank
 
 import (
+	"math"
 	"os"
 	"path/filepath"
 	"testing"
 
+	"gonum.org/v1/gonum/stat"
 	G "gorgonia.org/gorgonia"
 
 	"github.com/myriad/myriad/dataset"
@@ -45,5 +47,25 @@ func TestTheConstantPredictorPicksOneOfEqualClasses(t *testing.T) {
 	must(0, os.WriteFile(data.Path, []byte(text), 0o600))
 	if got := rankOne(t, train(t, spec.Spec{Seeds: 2, Data: []dataset.Spec{data}}), Options{}).Baseline.Error; !near(got, 2.0/3) {
 		t.Errorf("it gets a share of %v wrong", got)
+	}
+}
+
+func TestRowsAreScoredWithTheirOwnConfigurationsSettings(t *testing.T) {
+	gain := graph.NetworkFunc(func(b *graph.Builder, x *G.Node) *G.Node {
+		return G.Must(G.Mul(b.Dense(x, b.Outputs()), G.Must(G.Sqrt(b.Setting("gain")))))
+	})
+	dir := train(t, spec.Spec{
+		Seeds: 3, Data: []dataset.Spec{table(t, "y", 1)},
+		Graphs:  map[string]graph.Network{"own": graph.Tunable{Network: gain, Keys: graph.Keys{"gain": 1.0}}},
+		Network: spec.Choices{"graph": "own", "gain": []float64{0.25, 1, 9}},
+	}).Dir
+	folder := must(sweep.Open(dir))
+	p := rankOne(t, folder, Options{})
+	s := must(newScorer(p, must(folder.Data(t.Context(), 0))))
+	for i := range 3 {
+		got, want := stat.Mean(must(s.series(&p.order[i])).rows, nil), float64(p.Entry(i).Measure.Mean)
+		if !(math.Abs(got-want) < 1e-4*want) {
+			t.Errorf("%s: its rows give %v, and its records %v", p.Entry(i).Name, got, want)
+		}
 	}
 }
