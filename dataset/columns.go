@@ -1,10 +1,9 @@
 package dataset
 
 import (
-	"cmp"
 	"math"
 	"slices"
-	"strconv"
+	"strings"
 
 	"github.com/myriad/myriad/dataset/badinput"
 	"github.com/myriad/myriad/dataset/internal/table"
@@ -28,13 +27,14 @@ type census struct {
 	fractions                        bool
 	distinct                         int // numbers, counted up to manyValues + 1
 	firstWord, firstHuge             int // rows, or −1
+	least, most                      float64
 }
 
-func takeCensus(column *table.Column) census {
-	c := census{firstWord: -1, firstHuge: -1}
+func (l *loader) takeCensus(column *table.Column) census {
+	c := census{firstWord: -1, firstHuge: -1, least: math.Inf(1), most: math.Inf(-1)}
 	fillers := make([]bool, len(column.Words))
 	for i, word := range column.Words {
-		fillers[i] = table.IsFiller(word)
+		fillers[i] = l.schema.isFiller(word)
 	}
 	var seen []float64
 	for row, value := range column.All() {
@@ -45,8 +45,10 @@ func takeCensus(column *table.Column) census {
 			if len(seen) <= manyValues && !slices.Contains(seen, value) {
 				seen = append(seen, value)
 			}
-			if c.firstHuge < 0 && math.Abs(value) > table.Largest {
-				c.firstHuge = row
+			if value < c.least || value > c.most {
+				if c.least, c.most = min(c.least, value), max(c.most, value); c.firstHuge < 0 && math.Abs(value) > table.Largest {
+					c.firstHuge = row
+				}
 			}
 		case word < 0:
 			c.missing++
@@ -67,6 +69,33 @@ func (c census) numeric() bool {
 	return c.numbers > 0 && c.numbers >= c.words || c.distinct > manyValues
 }
 
+// truthValue is 1 for the word "true" and 0 for "false", which is how a format that stores truth values gives them.
+func truthValue(word string) (float64, bool) {
+	isTrue := strings.EqualFold(word, "true")
+	return float64(count(isTrue)), isTrue || strings.EqualFold(word, "false")
+}
+
+// readTruths turns "true" and "false" into 1 and 0, in a column that must hold numbers or that also writes them so.
+func (l *loader) readTruths(column *table.Column) {
+	use := l.uses[column.Index]
+	isTruth := func(word string) bool { _, ok := truthValue(word); return ok }
+	if use.categorical || use.splits || !slices.ContainsFunc(column.Words, isTruth) {
+		return
+	}
+	asked := use.numeric || use.target && (l.spec.Task == Regression || len(l.spec.Target) > 1)
+	onlyTruths := !slices.ContainsFunc(column.Words, func(word string) bool { return !isTruth(word) && !l.schema.isFiller(word) })
+	if c := l.takeCensus(column); !asked && (!onlyTruths || c.numbers == 0 || c.fractions || c.least < 0 || c.most > 1) {
+		return
+	}
+	for row, value := range column.All() {
+		if word := table.WordOf(value); word >= 0 {
+			if truth, ok := truthValue(column.Words[word]); ok {
+				column.Set(row, truth)
+			}
+		}
+	}
+}
+
 // settleNumbers makes a numeric column hold only numbers and missing values. A stray word is an error.
 func (l *loader) settleNumbers(column *table.Column, c census) error {
 	if c.words > 0 {
@@ -77,114 +106,16 @@ func (l *loader) settleNumbers(column *table.Column, c census) error {
 		return l.frame.CheckSize(int(l.frame.Lines[c.firstHuge]), column.Index, column.At(c.firstHuge))
 	}
 	if c.fillers > 0 {
-		for row, value := range column.All() {
-			if math.IsNaN(value) {
-				column.Set(row, math.NaN())
-			}
-		}
+		l.emptyFillers(column)
 	}
 	return nil
 }
 
-// levels are the categories of a column, in order.
-type levels struct {
-	labels []string
-	codes  []int32  // for each of the column's words
-	merged []string // two spellings of one category, if there are any
-}
-
-func (v *levels) of(value float64) int32 {
-	if word := table.WordOf(value); word >= 0 {
-		return v.codes[word]
-	}
-	return missingCode(v.labels)
-}
-
-// missingCode is the category of a missing value: the last, where blank is one.
-func missingCode(categories []string) int32 {
-	if last := len(categories) - 1; categories[last] == "" {
-		return int32(last)
-	}
-	return missingCategory
-}
-
-// findLevels merges the spellings of each category under the commonest. Numbers come first, by value, then words.
-func (l *loader) findLevels(column *table.Column) (*levels, error) {
-	column.Spell()
-	counts := make([]int, len(column.Words))
+// emptyFillers makes missing values of the words that stand for one among numbers.
+func (l *loader) emptyFillers(column *table.Column) {
 	for row, value := range column.All() {
-		word := table.WordOf(value)
-		if word < 0 {
-			continue
+		if word := table.WordOf(value); word >= 0 && l.schema.isFiller(column.Words[word]) {
+			column.Set(row, math.NaN())
 		}
-		if counts[word]++; counts[word] == 1 {
-			if err := table.CheckText(func() string { return l.frame.At(row, column) }, column.Words[word]); err != nil {
-				return nil, err
-			}
-		}
-	}
-	type spelling struct {
-		word   int
-		key    string
-		number float64
-	}
-	var spellings []spelling
-	for word, text := range column.Words {
-		if counts[word] > 0 {
-			key := l.schema.key(text)
-			number, err := strconv.ParseFloat(key, 64)
-			if err != nil {
-				number = math.Inf(1)
-			}
-			spellings = append(spellings, spelling{word, key, number})
-		}
-	}
-	slices.SortStableFunc(spellings, func(a, b spelling) int {
-		return cmp.Or(cmp.Compare(a.number, b.number), cmp.Compare(a.key, b.key), cmp.Compare(counts[b.word], counts[a.word]))
-	})
-	v := &levels{codes: make([]int32, len(column.Words))}
-	for i, s := range spellings {
-		text := table.Tidy(column.Words[s.word])
-		if i == 0 || s.key != spellings[i-1].key {
-			v.labels = append(v.labels, text)
-		} else if label := v.labels[len(v.labels)-1]; v.merged == nil && text != label {
-			v.merged = []string{text, label}
-		}
-		v.codes[s.word] = int32(len(v.labels) - 1)
-	}
-	return v, nil
-}
-
-// dropTestOnly makes the categories that only test rows have unseen ones, so that those rows cannot shape the network.
-// A column that only they fill stays as it is, and is switched off by scaling.
-func (v *levels) dropTestOnly(column *table.Column, test []int32) {
-	seen := make([]bool, len(v.labels))
-	for row, value := range column.All() {
-		if len(test) > 0 && int(test[0]) == row {
-			test = test[1:]
-		} else if word := table.WordOf(value); word >= 0 {
-			seen[v.codes[word]] = true
-		}
-	}
-	if !slices.Contains(seen, true) {
-		return
-	}
-	var labels []string
-	codes := slices.Repeat([]int32{unseenCategory}, len(seen))
-	for code, label := range v.labels {
-		if seen[code] {
-			codes[code], labels = int32(len(labels)), append(labels, label)
-		}
-	}
-	for word, code := range v.codes {
-		v.codes[word] = codes[code]
-	}
-	v.labels = labels
-}
-
-func (l *loader) noteMerged(column *table.Column, v *levels) {
-	if v.merged != nil {
-		l.note("took %s as %s in column %s, and others like it; case_sensitive keeps them apart",
-			table.Quote(v.merged[0]), table.Quote(v.merged[1]), table.Quote(column.Name))
 	}
 }

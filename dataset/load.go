@@ -32,9 +32,10 @@ type loader struct {
 	spec   *Spec
 	frame  *table.Frame
 	uses   []use
-	test   []int32 // the test rows, once they are split off
 	schema Schema
 	notes  []string
+	// classKeys is the last of [Problem.labelKeys].
+	classKeys []string
 }
 
 func (l *loader) note(format string, args ...any) {
@@ -56,14 +57,19 @@ func loadTable(ctx context.Context, spec *Spec) (*Problem, error) {
 		return nil, err
 	}
 	p := &Problem{Name: baseName(reader.Name), scaled: spec.Scale != "none"}
+	l.schema.MissingCommas = len(spec.Missing) > 0 && reader.CommonMark() == ','
 	if p.classes, err = l.readTargets(targets); err != nil {
 		return nil, err
 	}
-	if p.split, err = l.splitRows(by, p); err != nil {
+	inputs, err := l.readInputs(targets)
+	if err != nil {
 		return nil, err
 	}
-	l.test = p.split.rows(0)[kernels.Test]
-	inputs, err := l.readInputs()
+	if p.split, err = l.splitRows(by, inputs, targets, p); err != nil {
+		return nil, err
+	}
+	l.describeInputs(inputs, p)
+	units, err := l.units(inputs, targets)
 	if err != nil {
 		return nil, err
 	}
@@ -73,6 +79,7 @@ func loadTable(ctx context.Context, spec *Spec) (*Problem, error) {
 		return nil, err
 	}
 	p.fill(l.frame, inputs, targets, coding)
+	p.table.Units = units
 	return p, ctx.Err()
 }
 
@@ -91,7 +98,8 @@ func (l *loader) read(ctx context.Context, reader *table.Reader) (targets []*tab
 		switch {
 		case count(use.target, use.ignored, use.splits) > 1 && use.target, use.categorical && use.numeric:
 			return nil, nil, badinput.At("data", "column %s is given two uses that exclude each other", table.Quote(reader.Header[i]))
-		case use.splits && l.spec.TimeColumn != "", use.numeric && !use.splits && !use.ignored:
+		case use.splits && l.spec.TimeColumn != "", use.numeric && !use.splits && !use.ignored,
+			use.target && !use.categorical && l.spec.Task == Classification:
 			modes[i] = table.MixedFull
 		case use.splits, use.categorical && !use.ignored:
 			modes[i] = table.Words
@@ -113,6 +121,11 @@ func (l *loader) read(ctx context.Context, reader *table.Reader) (targets []*tab
 	}
 	if err := l.readTimes(); err != nil {
 		return nil, nil, err
+	}
+	for _, column := range l.frame.Columns {
+		if column != nil {
+			l.readTruths(column)
+		}
 	}
 	for _, name := range l.spec.Target {
 		at, _ := index.Find(name)

@@ -30,9 +30,11 @@ type Problem struct {
 	table   *kernels.Table // coded for DefaultOutput
 	classes []int32        // each row's class, or nil for a regression
 	groups  []int32
-	split   splitter
-	scaled  bool
-	signed  bool // the one target is ±1 whatever the output unit
+	// labelKeys holds, for each input and then for the classes, the labels in a form that no file format changes.
+	labelKeys [][]string
+	split     splitter
+	scaled    bool
+	signed    bool // the one target is ±1 whatever the output unit
 
 	mutex sync.Mutex
 	views map[Coding]*View
@@ -70,8 +72,17 @@ func (p *Problem) DefaultOutput() string {
 	return "linear"
 }
 
-// Groups is each row's group, numbered from 0, or nil where there is no [Spec.GroupColumn]. It must not be changed.
+// Groups is each row's group, numbered from 0: its value in [Spec.GroupColumn], or else the row of which it is a copy.
+// It is nil where rows are split one by one. It must not be changed.
 func (p *Problem) Groups() []int32 { return p.groups }
+
+// ErrorUnit is the [kernels.Table.ErrorUnit] of every replicate.
+func (p *Problem) ErrorUnit() float64 {
+	if p.table == nil {
+		return 1
+	}
+	return p.table.ErrorUnit()
+}
 
 // Counts is the number of training, validation and test rows of replicate k.
 func (p *Problem) Counts(k int) [3]int { return p.split.counts(k) }

@@ -18,7 +18,7 @@ const (
 )
 
 const (
-	// leastDeviation is where a column counts as constant: a smaller one's inverse could overflow float32.
+	// leastDeviation, in a column's unit, is where it counts as constant: a smaller one's inverse could overflow float32.
 	leastDeviation = 1e-30
 	// squashMargin is the share of a squashing output's range that scaled targets leave free at each end.
 	squashMargin = 0.1
@@ -69,9 +69,13 @@ func (s *scaler) fit(table *kernels.Table, train []int32) []kernels.Affine {
 			offset := m.sum / n
 			mean, deviation = m.about+offset, math.Sqrt(max(0, m.squares/n-float64(offset*offset)))
 		}
-		affines[c] = s.affine(s.roles[c], mean, deviation, m.missing == float64(len(train)))
+		unit := 1.0
+		if table.Units != nil {
+			unit = table.Units[c]
+		}
+		affines[c] = s.affine(s.roles[c], mean, deviation, unit, m.missing == float64(len(train)))
 		if s.roles[c] == numberTarget && s.standard && s.coding.Low != s.coding.High {
-			affines[c] = s.squash(table, train, c)
+			affines[c] = s.squash(table, train, c, unit)
 		}
 	}
 	return affines
@@ -115,13 +119,13 @@ func (m *moments) add(values ...float64) {
 
 // affine fills with the training mean. An input from which training can learn nothing is switched off, so that
 // its untrained weights never act. Categories are centred only: scaling would make a rare one huge.
-func (s *scaler) affine(role role, mean, deviation float64, empty bool) kernels.Affine {
-	constant := deviation < leastDeviation
+func (s *scaler) affine(role role, mean, deviation, unit float64, empty bool) kernels.Affine {
+	constant := deviation < leastDeviation*unit
 	switch {
 	case role == classTarget, role == numberTarget && !s.standard:
 		return kernels.Affine{Scale: 1}
 	case role == numberTarget && constant:
-		return kernels.Affine{Shift: mean, Scale: 1}
+		return kernels.Affine{Shift: mean, Scale: 1 / unit}
 	case empty, role == categoryInput && mean == 0, s.standard && constant:
 		return kernels.Affine{Shift: mean}
 	case !s.standard:
@@ -133,14 +137,14 @@ func (s *scaler) affine(role role, mean, deviation float64, empty bool) kernels.
 }
 
 // squash maps a target's training range into the range of a squashing output unit, which could not reach standard scores.
-func (s *scaler) squash(table *kernels.Table, train []int32, column int) kernels.Affine {
+func (s *scaler) squash(table *kernels.Table, train []int32, column int, unit float64) kernels.Affine {
 	least, most := math.Inf(1), math.Inf(-1)
 	for _, row := range train {
 		value := table.Values[int(row)*table.Columns()+column]
 		least, most = min(least, value), max(most, value)
 	}
-	scale := 1.0
-	if most-least >= leastDeviation {
+	scale := 1 / unit
+	if most-least >= leastDeviation*unit {
 		scale = (1 - 2*squashMargin) * (s.coding.High - s.coding.Low) / (most - least)
 	}
 	return kernels.Affine{Shift: (least+most)/2 - (s.coding.Low+s.coding.High)/2/scale, Scale: scale}

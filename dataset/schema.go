@@ -21,6 +21,8 @@ type Schema struct {
 	Missing       []string `json:"missing,omitempty"`
 	NotMissing    []string `json:"not_missing,omitempty"`
 	CaseSensitive bool     `json:"case_sensitive,omitempty"`
+	// MissingCommas is true where the numbers among Missing have decimal commas, as the data's had.
+	MissingCommas bool `json:"missing_commas,omitempty"`
 	// DecimalCommas is true where the spec set that mark. New rows then need it again to say what "1.234" is.
 	DecimalCommas bool `json:"decimal_commas,omitempty"`
 }
@@ -35,7 +37,23 @@ type Input struct {
 	// durations like 12:30, taken as hours and minutes. For seconds since 1970 it is "day-first" or "month-first",
 	// which say what 01/02/2024 is, or else "date".
 	Time string `json:"time,omitempty"`
+
+	// Range is the least and the greatest number in the data, and Whole is true where none had a fraction.
+	Range *[2]float64 `json:"range,omitempty"`
+	Whole bool        `json:"whole,omitempty"`
+	// Decimal is the mark with which the data wrote this column's numbers, or empty where nothing showed it.
+	Decimal string `json:"decimal,omitempty"`
+
+	// Codes is true where the categories were numbers such as 007, among which "-" or "None" is a missing value.
+	Codes bool `json:"codes,omitempty"`
+	// CaseSensitive is true where the data showed that "Aa" and "aa" are different categories of this column.
+	CaseSensitive bool `json:"case_sensitive,omitempty"`
+	// Spellings holds the data's other ways to write the categories or a missing value, and Padding the space before and after them.
+	Spellings []string    `json:"spellings,omitempty"`
+	Padding   [][2]string `json:"padding,omitempty"`
 }
+
+func (in Input) mark() byte { return (in.Decimal + "\x00")[0] }
 
 // Width is the number of table columns that the input takes.
 func (in Input) Width() int { return max(1, len(in.Categories)) }
@@ -72,18 +90,14 @@ func (s *Schema) missingWords() []string {
 	return slices.Concat([]string{""}, usual, s.Missing)
 }
 
-// key is equal for the spellings of one category. "3.0" is how pandas writes 3 in a column with gaps.
-func (s *Schema) key(word string) string {
-	if whole, ok := strings.CutSuffix(word, ".0"); ok && strings.Trim(whole, "-0123456789") == "" {
-		word = whole
-	}
-	if s.CaseSensitive {
-		return table.Tidy(word)
-	}
-	if word = table.Fold(word); len(word) > 1 {
-		return strings.TrimSuffix(word, ".")
-	}
-	return word
+// MissingNumbers lists the numbers, such as −999, that stand for a missing value.
+func (s *Schema) MissingNumbers() []float64 {
+	return table.NumbersAmong(s.Missing, ".,"[count(s.MissingCommas)])
+}
+
+// isFiller is true of a word such as "-" or "None", which among numbers is a missing value.
+func (s *Schema) isFiller(word string) bool {
+	return table.IsFiller(word) && !slices.ContainsFunc(s.NotMissing, func(other string) bool { return strings.EqualFold(word, other) })
 }
 
 // A Coding is how targets are laid out for one kind of output unit.

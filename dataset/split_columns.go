@@ -18,9 +18,15 @@ var partNames = map[string]kernels.Part{
 
 // splitRows makes the split that the spec asks for. by is its split, group or time column, if it has one.
 // It gives p its groups.
-func (l *loader) splitRows(by *table.Column, p *Problem) (splitter, error) {
+func (l *loader) splitRows(by *table.Column, inputs []inputColumn, targets []*table.Column, p *Problem) (splitter, error) {
 	rows, shares := len(l.frame.Lines), l.spec.shares(defaultShares)
 	if by == nil {
+		if shares[kernels.Train] < 1 || l.spec.Folds > 0 {
+			p.groups = l.findCopies(inputs, targets, p.classes)
+		}
+		if p.groups != nil {
+			return splitByGroup(p.groups, p.classes, shares, l.spec)
+		}
 		return splitAtRandom(rows, p.classes, shares, l.spec)
 	}
 	for row, value := range by.All() {
@@ -33,7 +39,7 @@ func (l *loader) splitRows(by *table.Column, p *Problem) (splitter, error) {
 		return l.splitByName(by)
 	case l.spec.GroupColumn != "":
 		p.groups = l.groups(by)
-		return splitByGroup(p.groups, shares, l.spec)
+		return splitByGroup(p.groups, nil, shares, l.spec)
 	}
 	times, err := l.times(by)
 	if err != nil {
@@ -68,7 +74,7 @@ func (l *loader) groups(column *table.Column) []int32 {
 	for row, value := range column.All() {
 		word := table.WordOf(value)
 		if byWord[word] < 0 {
-			key := l.schema.key(column.Words[word])
+			key := labelKey(column.Words[word], l.spec.CaseSensitive)
 			if _, known := byKey[key]; !known {
 				byKey[key] = int32(len(byKey))
 			}

@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/myriad/myriad/dataset/badinput"
@@ -44,7 +42,7 @@ func (s Source) open(options table.Options) (*table.Reader, error) {
 	return table.FromSlices("data", slices, options)
 }
 
-// A Stream reads new rows in a schema's terms, a batch at a time.
+// A Stream reads new rows in a schema's terms, a batch at a time. It gives every row of the table, empty ones included.
 type Stream struct {
 	schema *Schema
 	reader *table.Reader
@@ -55,20 +53,23 @@ type Stream struct {
 // streamed is an input, as a stream finds it.
 type streamed struct {
 	Input
-	column          int
-	byKey, byText   map[string]int32
-	missing, unseen int
-	firstUnseen     string
-	parseTime       table.TimeParser
+	column               int
+	categories           *categoryFinder
+	byText               map[string]int32
+	missing, unseen, far int
+	firstUnseen          string
+	firstFar             float64
+	parseTime            table.TimeParser
 }
 
 // Open finds the schema's inputs in a table, by name. Other columns are passed over.
 func (s *Schema) Open(source Source) (*Stream, error) {
 	var names []string
+	commas := s.DecimalCommas
 	for _, input := range s.Inputs {
-		names = append(names, input.Name)
+		names, commas = append(names, input.Name), commas || input.Decimal == ","
 	}
-	reader, err := source.open(table.Options{Wanted: names, Missing: s.missingWords(), DoubtPoints: s.DecimalCommas})
+	reader, err := source.open(table.Options{Wanted: names, Missing: s.missingWords(), MissingNumbers: s.MissingNumbers(), DoubtPoints: commas, EveryRow: true})
 	if err != nil {
 		return nil, err
 	}
@@ -88,13 +89,49 @@ func (s *Schema) Open(source Source) (*Stream, error) {
 			continue
 		}
 		reader.Require(column)
-		input := streamed{Input: s.Inputs[i], column: column, byKey: map[string]int32{}, byText: map[string]int32{}}
-		for code, category := range input.Categories {
-			input.byKey[s.key(category)] = int32(code)
-		}
-		stream.inputs = append(stream.inputs, input)
+		stream.inputs = append(stream.inputs, streamed{Input: s.Inputs[i], column: column, categories: s.newCategoryFinder(s.Inputs[i]), byText: map[string]int32{}})
 	}
+	reader.SettleBy(stream.settleMark)
 	return stream, nil
+}
+
+// settleMark decides what "1.234" is in a new file. The mark of training holds, unless the file suggests the other.
+// Then the range of training decides, or nothing does. The range alone only refuses.
+func (s *Stream) settleMark(column int, underPoint, underComma float64, suggested byte) byte {
+	input := s.inputs[slices.IndexFunc(s.inputs, func(input streamed) bool { return input.column == column })]
+	trained := input.mark()
+	fitting := cmp.Or(trained, suggested)
+	fitsPoint := input.isLike(underPoint)
+	switch {
+	case trained == suggested:
+		return trained
+	case fitsPoint != input.isLike(underComma):
+		fitting = ",."[count(fitsPoint)]
+	case trained != 0 && suggested != 0:
+		return 0
+	}
+	if fitting != trained && fitting != suggested {
+		return 0
+	}
+	return fitting
+}
+
+// isLike is true of a number whose size is within a factor of ten of those in training.
+func (in Input) isLike(value float64) bool {
+	if in.Range == nil {
+		return true
+	}
+	least, most := in.Range[0], in.Range[1]
+	return math.Abs(value) <= 10*max(-least, most) && 10*math.Abs(value) >= max(least, -most)
+}
+
+// isFar is true of a number that lies outside the range of training by more than half of that range.
+func (in Input) isFar(value float64) bool {
+	if in.Range == nil {
+		return false
+	}
+	least, most := in.Range[0], in.Range[1]
+	return most > least && max(least-value, value-most) > (most-least)/2
 }
 
 // Close releases the file.
@@ -154,16 +191,29 @@ func (s *Stream) number(input *streamed, cell table.Cell) (float64, error) {
 	value, kind, err := s.reader.Value(input.column, cell)
 	switch {
 	case err != nil:
-		return 0, err
-	case input.Time != "" && kind != table.Missing && !table.IsFiller(cell.Text):
-		return s.seconds(input, cell)
+	case kind == table.Missing, kind == table.Word && s.schema.isFiller(cell.Text):
+		input.missing++
+		return math.NaN(), nil
+	case input.Time != "":
+		value, err = s.seconds(input, cell)
 	case kind == table.Number:
-		return value, s.reader.CheckSize(s.reader.Line(), input.column, value)
-	case kind == table.Word && !table.IsFiller(cell.Text):
-		return 0, badinput.At(s.reader.CellPlace(s.reader.Line(), input.column), "%s is not a number; mend it or leave it empty", table.Quote(cell.Text))
+		err = s.reader.CheckSize(s.reader.Line(), input.column, value)
+	default:
+		var isTruth bool
+		if value, isTruth = truthValue(cell.Text); !isTruth {
+			err = badinput.At(s.reader.CellPlace(s.reader.Line(), input.column), "%s is not a number; mend it or leave it empty", table.Quote(cell.Text))
+		}
 	}
-	input.missing++
-	return math.NaN(), nil
+	if err != nil && s.reader.InFooter { // the label of a row of totals may stand in any column
+		input.missing++
+		return math.NaN(), nil
+	}
+	if err == nil && input.isFar(value) {
+		if input.far++; input.far == 1 {
+			input.firstFar = value
+		}
+	}
+	return value, err
 }
 
 func (s *Stream) category(input *streamed, cell table.Cell) (int32, error) {
@@ -173,7 +223,7 @@ func (s *Stream) category(input *streamed, cell table.Cell) (int32, error) {
 		if err := table.CheckText(func() string { return s.reader.CellPlace(s.reader.Line(), input.column) }, text); err != nil {
 			return 0, err
 		}
-		if code = s.lookUp(input, cell); len(input.byText) < table.MaxWords {
+		if code = input.categories.find(text, cmp.Or(s.reader.ShownMark(input.column), input.mark())); len(input.byText) < table.MaxWords {
 			input.byText[strings.Clone(text)] = code
 		}
 	}
@@ -186,36 +236,18 @@ func (s *Stream) category(input *streamed, cell table.Cell) (int32, error) {
 	return code, nil
 }
 
-// lookUp finds a category by its spelling or, failing that, by its value: a spreadsheet saves 007 as 7.
-func (s *Stream) lookUp(input *streamed, cell table.Cell) int32 {
-	if code, known := input.byKey[s.schema.key(cell.String())]; known {
-		return code
-	}
-	value, kind, err := s.reader.Value(input.column, cell)
-	if err == nil && kind == table.Missing {
-		return missingCode(input.Categories)
-	}
-	if err == nil && kind == table.Number {
-		for code, category := range input.Categories {
-			if number, err := strconv.ParseFloat(category, 64); err == nil && number == value {
-				return int32(code)
-			}
-		}
-	}
-	return unseenCategory
-}
-
-// Summary says what was passed over, missing or unknown in the rows read so far.
+// Summary says what was passed over, missing, unknown or out of range in the rows read so far.
 func (s *Stream) Summary() []string {
 	lines := slices.Clone(s.reader.Notes)
-	if blanks := s.reader.BlankRows; blanks > 0 {
-		lines = append(lines, fmt.Sprintf("passed over %s among the others, with no prediction", table.Plural(blanks, "blank row")))
-	}
 	var gapped []string
 	gaps := 0
 	for _, input := range s.inputs {
 		if input.missing > 0 {
 			gaps, gapped = gaps+input.missing, append(gapped, input.Name)
+		}
+		if input.far > 0 {
+			lines = append(lines, fmt.Sprintf("column %s has %s far outside the range of training, %g to %g, such as %g; their predictions are extrapolations",
+				table.Quote(input.Name), table.Plural(input.far, "row"), input.Range[0], input.Range[1], input.firstFar))
 		}
 		if input.unseen > 0 {
 			lines = append(lines, fmt.Sprintf("column %s has %s with an unknown category, such as %s, taken as none of the known ones",
@@ -227,36 +259,3 @@ func (s *Stream) Summary() []string {
 	}
 	return lines
 }
-
-// Spellings lists the usual ways to write each category of an input, for programs that can only compare strings.
-// The codes index Categories, and −1 is a missing value.
-func (s *Schema) Spellings(input Input) (spellings []string, codes []int) {
-	found := map[string]int{}
-	add := func(word string, code int, anyCase bool) {
-		found[word] = code
-		if letters := []rune(strings.ToLower(word)); anyCase && len(letters) > 0 {
-			found[string(letters)], found[strings.ToUpper(word)] = code, code
-			found[strings.ToUpper(string(letters[:1]))+string(letters[1:])] = code
-		}
-	}
-	for _, word := range s.missingWords() {
-		add(word, int(missingCode(input.Categories)), true)
-	}
-	for code, category := range input.Categories {
-		add(category, code, !s.CaseSensitive)
-		if key := s.key(category); key != "" && s.key(key+".0") == key {
-			found[key], found[key+".0"] = code, code
-		}
-	}
-	for code, category := range input.Categories {
-		found[category] = code
-	}
-	spellings = slices.Sorted(maps.Keys(found))
-	for _, spelling := range spellings {
-		codes = append(codes, found[spelling])
-	}
-	return spellings, codes
-}
-
-// MissingNumbers lists the numbers, such as −999, that stand for a missing value.
-func (s *Schema) MissingNumbers() []float64 { return table.NumbersAmong(s.Missing) }

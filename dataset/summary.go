@@ -48,11 +48,12 @@ func (p *Problem) hash(spec *Spec) string {
 	if spec.Generator != "" {
 		write(spec.Generator, generate.Version)
 	} else {
-		for _, input := range p.Inputs {
-			write(table.Fold(input.Name), p.keys(input.Categories))
+		for i, input := range p.Inputs {
+			write(table.Fold(input.Name), p.labelKeys[i])
 		}
-		write(p.keys(p.Targets), p.keys(p.Classes))
+		write(labelKeys(p.Targets, p.CaseSensitive), p.labelKeys[len(p.Inputs)])
 		hashSlice(sum.Write, p.table.Values)
+		hashSlice(sum.Write, p.table.Units)
 	}
 	for _, rows := range p.split.rows(0) {
 		write(len(rows))
@@ -65,10 +66,10 @@ func (p *Problem) hash(spec *Spec) string {
 	return hex.EncodeToString(sum.Sum(nil)[:16])
 }
 
-func (s *Schema) keys(words []string) []string {
-	keys := make([]string, len(words))
-	for i, word := range words {
-		keys[i] = s.key(word)
+func labelKeys(labels []string, caseSensitive bool) []string {
+	keys := make([]string, len(labels))
+	for i, label := range labels {
+		keys[i] = labelKey(label, caseSensitive)
 	}
 	return keys
 }

@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -159,4 +160,61 @@ func hardlyRepeats(column *table.Column) bool {
 		return rows < sample
 	})
 	return 10*len(seen) >= 9*rows
+}
+
+// countDifferent counts a column's different numbers, up to MaxCategories + 1.
+func countDifferent(column *table.Column) int {
+	seen := map[float64]bool{}
+	everyNumber(column, func(value float64) bool {
+		seen[value] = true
+		return len(seen) <= MaxCategories
+	})
+	return len(seen)
+}
+
+// isPaddedCode is true of whole numbers of which some have leading zeros, as postal codes do.
+func isPaddedCode(column *table.Column, c census) bool {
+	return column.ZeroPadded && !c.fractions && c.least >= 0
+}
+
+// takeAsCodes reports whether a column's numbers are codes that repeat enough to be labels. Then it empties the fillers among them.
+func (l *loader) takeAsCodes(column *table.Column, c census) bool {
+	if !isPaddedCode(column, c) || !c.numeric() || tooManyCategories(countDifferent(column)+len(column.Words), c.numbers+c.words) {
+		return false
+	}
+	l.emptyFillers(column)
+	l.note("took the numbers of %s as codes, since some have leading zeros; if they are amounts, list it under numeric", columnName(column))
+	return true
+}
+
+// noteMissingCodes names a number such as −9999 that lies further from all others than those lie from one another.
+func (l *loader) noteMissingCodes(column *table.Column, c census) {
+	if c.distinct < 3 || !looksLikeMissingCode(c.least) && !looksLikeMissingCode(c.most) {
+		return
+	}
+	for _, code := range []float64{c.least, c.most} {
+		if !looksLikeMissingCode(code) {
+			continue
+		}
+		rows, least, most := 0, math.Inf(1), math.Inf(-1)
+		for _, value := range column.All() {
+			if value == code {
+				rows++
+			} else if value == value && (value != c.least && value != c.most || !looksLikeMissingCode(value)) {
+				least, most = min(least, value), max(most, value)
+			}
+		}
+		// A negative code needs no distance among numbers that are never negative.
+		if max(least-code, code-most) > (most-least)/2 || code < 0 && least >= 0 {
+			l.note("%s holds %v in %s, far from its other numbers; if that stands for a missing value, list it under missing (--missing=%[2]v)",
+				columnName(column), table.FormatNumber(code), table.Plural(rows, "row"))
+		}
+	}
+}
+
+// missingCodes matches the numbers that instruments and surveys write for a missing value: a repeated digit, or the end of a type's range.
+var missingCodes = regexp.MustCompile(`^-?(9{2,}[78]?(\.9+|\.25)?|8{3,}|7{3,}|9{2,}0+|3276[78]|65535|214748364[78]|4294967295|10{20,})$|^-(9|9\.9+|[12]00+|1{3,}|6{3,})$`)
+
+func looksLikeMissingCode(value float64) bool {
+	return missingCodes.MatchString(table.FormatNumber(value))
 }

@@ -12,8 +12,10 @@ func (l *loader) readTargets(targets []*table.Column) ([]int32, error) {
 	text := false
 	for _, target := range targets {
 		l.schema.Targets = append(l.schema.Targets, target.Name)
-		c, use := takeCensus(target), l.uses[target.Index]
-		if c.numeric() || use.numeric || l.spec.Task == Regression || len(targets) > 1 {
+		c, use := l.takeCensus(target), l.uses[target.Index]
+		// A word among a classification's numbers is one more class.
+		isLabels := len(targets) == 1 && !use.numeric && (l.spec.Task == Classification && c.words > 0 || l.spec.Task == "" && l.takeAsCodes(target, c))
+		if !isLabels && c.numeric() || use.numeric || l.spec.Task == Regression || len(targets) > 1 {
 			if use.categorical {
 				return nil, badinput.At("data.categorical", "column %s cannot hold categories: a regression, and several targets, need numbers", table.Quote(target.Name))
 			}
@@ -47,9 +49,14 @@ func (l *loader) readTargets(targets []*table.Column) ([]int32, error) {
 	}
 	switch {
 	case l.schema.Task == Regression:
+		for _, target := range targets {
+			c := l.takeCensus(target)
+			l.dropRoundingErrors(target, c, nil)
+			l.noteMissingCodes(target, c)
+		}
 		return nil, nil
 	case len(targets) > 1:
-		l.schema.Classes = l.schema.Targets
+		l.schema.Classes, l.classKeys = l.schema.Targets, labelKeys(l.schema.Targets, l.spec.CaseSensitive)
 		return l.oneOfN(targets)
 	}
 	return l.classesOf(targets[0])
@@ -62,10 +69,19 @@ func (l *loader) inferTask(targets []*table.Column, text bool) (Task, error) {
 		}
 		return Regression, nil
 	}
-	switch c := takeCensus(targets[0]); {
-	case text, c.distinct == 2:
+	c := l.takeCensus(targets[0])
+	if !text && l.dropRoundingErrors(targets[0], c, nil) {
+		c = l.takeCensus(targets[0])
+	}
+	switch numeric := l.uses[targets[0].Index].numeric; {
+	case text, c.distinct == 2 && !numeric:
 		return Classification, nil
-	case c.fractions, c.distinct > manyValues, c.distinct == c.numbers && c.numbers >= fewRows:
+	case c.distinct > manyValues && !c.fractions && !numeric:
+		if n := countDifferent(targets[0]); mayBeClasses(n, c) {
+			l.note(`took the %d different whole numbers of %s as amounts; if they are classes, set task to "classification" (--task classification)`, n, columnName(targets[0]))
+		}
+		return Regression, nil
+	case c.fractions, numeric && c.distinct > 1, c.distinct == c.numbers && c.numbers >= fewRows:
 		return Regression, nil
 	case c.distinct == 1:
 		return "", badinput.At(l.frame.Name, "column %s holds %s in every row, so there is nothing to learn", table.Quote(targets[0].Name), cellText(targets[0], 0))
@@ -75,8 +91,17 @@ func (l *loader) inferTask(targets []*table.Column, text bool) (Task, error) {
 	}
 }
 
+// mayBeClasses is true of whole numbers that repeat, as the numbers of classes would.
+func mayBeClasses(different int, c census) bool {
+	const rowsInClass = 4
+	return different <= MaxCategories && different*rowsInClass <= c.numbers
+}
+
 func (l *loader) classesOf(target *table.Column) ([]int32, error) {
-	levels, err := l.findLevels(target)
+	others := slices.DeleteFunc(slices.Clone(l.frame.Columns), func(column *table.Column) bool {
+		return column == nil || column == target || l.uses[column.Index].splits || l.isIndex(column)
+	})
+	levels, err := l.findLevels(target, others)
 	switch {
 	case err != nil:
 		return nil, err
@@ -85,8 +110,8 @@ func (l *loader) classesOf(target *table.Column) ([]int32, error) {
 	case len(levels.labels) > MaxCategories:
 		return nil, badinput.At(l.frame.Name, "column %s holds more than the limit of %d classes, such as %s", table.Quote(target.Name), MaxCategories, table.Quote(levels.labels[0]))
 	}
-	l.noteMerged(target, levels)
-	l.schema.Classes = levels.labels
+	l.noteSpellings(target, levels)
+	l.schema.Classes, l.classKeys = levels.labels, levels.keys
 	classes := make([]int32, len(l.frame.Lines))
 	sizes := make([]int, len(levels.labels))
 	for row, value := range target.All() {

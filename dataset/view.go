@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -75,6 +76,10 @@ func (p *Problem) recode(coding Coding) *kernels.Table {
 	if p.table.Origin != nil {
 		coded.Origin = make([]float64, coded.Columns())
 		copy(coded.Origin, p.table.Origin[:inputs])
+	}
+	if p.table.Units != nil {
+		coded.Units = slices.Repeat([]float64{1}, coded.Columns())
+		copy(coded.Units, p.table.Units[:inputs])
 	}
 	return coded
 }

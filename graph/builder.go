@@ -16,9 +16,8 @@ type Builder struct {
 	graph      *Graph
 	dtype      tensor.Dtype
 	definition Definition
-	// keys are those of the network or loss being built. fixSettings makes their settings constants.
-	keys        Keys
-	fixSettings bool
+	// keys are those of the network or loss being built.
+	keys Keys
 	// start, if not nil, has the Centre and Spread of the weights that this builder makes.
 	start *kernels.Start
 }

@@ -52,8 +52,6 @@ type Graph struct {
 
 	weights int
 	starts  []kernels.Start
-	// fixed holds the settings that [Fix] has given a value.
-	fixed map[string]float64
 }
 
 // Gorgonia keeps global state while it builds and compiles graphs.
@@ -82,7 +80,7 @@ func (d Definition) Build(rows int, precision kernels.Precision) (*Graph, error)
 	case d.Network == nil || d.Inputs < 1 || d.Outputs < 1:
 		return nil, errors.New("a network with at least one input and one output is needed")
 	}
-	g := &Graph{ExprGraph: G.NewGraph(), fixed: map[string]float64{}}
+	g := &Graph{ExprGraph: G.NewGraph()}
 	b := &Builder{graph: g, dtype: tensor.Float32, definition: d}
 	if precision == kernels.Float64 {
 		b.dtype = tensor.Float64

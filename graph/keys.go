@@ -32,18 +32,6 @@ func KeysOf(network Network) Keys {
 	return nil
 }
 
-// Fix returns the network with values for its keys built in, settings included, as a prediction needs them.
-func Fix(network Network, choices map[string]any) Network {
-	if KeysOf(network) == nil {
-		return network
-	}
-	return NetworkFunc(func(b *Builder, x *G.Node) *G.Node {
-		fixed := *b
-		fixed.definition.Choices, fixed.fixSettings = choices, true
-		return network.Build(&fixed, x)
-	})
-}
-
 func (b *Builder) withKeys(keys Keys) *Builder {
 	scoped := *b
 	scoped.keys = keys
@@ -52,10 +40,7 @@ func (b *Builder) withKeys(keys Keys) *Builder {
 
 // Setting is the scalar that holds the run's value of a key whose default is a float64.
 func (b *Builder) Setting(name string) *G.Node {
-	value := choice[float64](b, name)
-	if b.fixSettings {
-		b.graph.fixed[name] = value
-	}
+	choice[float64](b, name)
 	return b.setting(name)
 }
 

@@ -43,10 +43,6 @@ func Lower(d Definition) (model *kernels.Model, err error) {
 		model.Weights += rows * columns
 	}
 	for _, setting := range g.Settings {
-		if value, fixed := g.fixed[setting.Name()]; fixed {
-			l.done[setting] = lowered{node: expr.Number(value)}
-			continue
-		}
 		l.done[setting] = lowered{node: expr.Named(setting.Name(), expr.Scalar, 1)}
 		model.Settings = append(model.Settings, setting.Name())
 	}

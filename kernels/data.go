@@ -1,6 +1,7 @@
 package kernels
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/myriad/myriad/kernels/expr"
@@ -26,6 +27,9 @@ type Table struct {
 	// Origin, if not nil, is a typical value of each column. It is subtracted before rounding to
 	// float32, so that a column like 1e9 ± 1 keeps its digits.
 	Origin []float64
+	// Units, if not nil, is a power of two for each column. Values are divided by it before rounding to
+	// float32, so that a column near 1e-40, or the square of a target near 1e24, stays in range.
+	Units []float64
 
 	single stored[float32]
 	double stored[float64]
@@ -45,7 +49,7 @@ func (t *Table) Columns() int { return t.Inputs + t.Targets }
 // Rows is the number of rows.
 func (t *Table) Rows() int { return len(t.Values) / t.Columns() }
 
-// Stored returns Values − Origin in precision T. All callers share one copy.
+// Stored returns (Values − Origin)/Units in precision T. All callers share one copy.
 func Stored[T Real](t *Table) []T {
 	cache, ok := any(&t.single).(*stored[T])
 	if !ok {
@@ -56,7 +60,10 @@ func Stored[T Real](t *Table) []T {
 		columns := t.Columns()
 		for start := 0; start < len(t.Values); start += columns {
 			for column, value := range t.Values[start : start+columns] {
-				cache.values[start+column] = T(value - t.origin(column))
+				if value -= t.origin(column); t.Units != nil {
+					value /= t.Units[column]
+				}
+				cache.values[start+column] = T(value)
 			}
 		}
 	})
@@ -68,6 +75,14 @@ func (t *Table) origin(column int) float64 {
 		return 0
 	}
 	return t.Origin[column]
+}
+
+// ErrorUnit is the unit in which a backend measures the errors of all targets: the largest of their Units.
+func (t *Table) ErrorUnit() float64 {
+	if t.Units == nil {
+		return 1
+	}
+	return slices.Max(t.Units[t.Inputs:])
 }
 
 // Part is a set of a run's rows.
@@ -105,8 +120,16 @@ func (d *Data) Affine(column int) Affine {
 // StoredAffine is the map of one column, for values taken from [Stored].
 func (d *Data) StoredAffine(column int) Affine {
 	affine := d.Affine(column)
-	affine.Shift -= d.Table.origin(column)
+	if affine.Shift -= d.Table.origin(column); d.Table.Units != nil {
+		affine.Shift /= d.Table.Units[column]
+		affine.Scale *= d.Table.Units[column]
+	}
 	return affine
+}
+
+// TargetUnit is what 1 of a scaled target is in the table's [Table.ErrorUnit].
+func (d *Data) TargetUnit(target int) float64 {
+	return 1 / (d.Affine(d.Table.Inputs+target).Scale * d.Table.ErrorUnit())
 }
 
 // Counts is the number of rows in Train, Validation and Test.

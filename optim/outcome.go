@@ -45,6 +45,20 @@ func (c *Configuration) Outcome(result *kernels.Result) Outcome {
 	return o
 }
 
+// Rescale takes the figures of a regression from its table's [kernels.Table.ErrorUnit] to the targets' own units.
+func (c *Configuration) Rescale(o *Outcome, unit float64) {
+	square := unit * unit
+	if !c.Method.LossInUnits {
+		square = 1
+	}
+	for part := range o.Loss {
+		o.Loss[part], o.Error[part] = o.Loss[part]*square, o.Error[part]*unit
+	}
+	for i := range o.Curve {
+		o.Curve[i].Train, o.Curve[i].Validation = o.Curve[i].Train*square, o.Curve[i].Validation*square
+	}
+}
+
 // measure outputs the weights left and, for each part, the loss, the summed error and the number of terms in that sum.
 func (r *run) measure() {
 	s := r.s

@@ -65,7 +65,7 @@ func checkFixture(t *testing.T, format, runs int, asReleased func(contents strin
 	if warnings := folder.Warnings(); warnings != nil || folder.Finished() != runs {
 		t.Errorf("%d runs; %q", folder.Finished(), warnings)
 	}
-	checkPredictions(t, folder, nil)
+	checkPredictions(t, folder)
 	graphs := plan.Graphs{Folder: store.Of(folder)}
 	for c, configuration := range graphs.Folder.Configurations {
 		stored, err := graphs.Folder.Graph(c)

@@ -23,7 +23,7 @@ type ModelChoice struct {
 	Problem string
 	// Ensemble averages all the kept replicates of the configuration, other than those that diverged.
 	Ensemble bool
-	// Graphs is [spec.Spec.Graphs], which a folder cannot hold. Only a run that used one needs it.
+	// Graphs is [spec.Spec.Graphs]. Only a folder of format 1 needs it, which holds no graphs.
 	Graphs map[string]graph.Network
 }
 
@@ -41,7 +41,7 @@ func Train(ctx context.Context, s *spec.Spec, options Options) (*model.Model, er
 	if err != nil {
 		return nil, err
 	}
-	return folder.Model(ModelChoice{Graphs: s.Graphs})
+	return folder.Model(ModelChoice{})
 }
 
 // LoadModel is [Open] and [Folder.Model] in one.
@@ -63,11 +63,11 @@ func (f *Folder) Model(choice ModelChoice) (*model.Model, error) {
 	precision, _ := f.stored.Choice(c, "precision").(string)
 	m := &model.Model{Schema: problem.Schema, Coding: family.Coding, Precision: kernels.Precision(precision)}
 	m.Output, _ = f.stored.Choice(c, "output").(string)
-	if name, own := f.stored.Choice(c, "graph").(string); own {
-		if m.Network = choice.Graphs[name]; m.Network == nil {
-			return nil, badinput.At(f.Dir, "the network %q was written in Go, so only a program that passes it in ModelChoice.Graphs can use it", name)
+	if _, own := f.stored.Choice(c, "graph").(string); own {
+		m.Graph, m.Settings, err = (&plan.Graphs{Folder: f.stored, Own: choice.Graphs}).Of(c)
+		if err != nil {
+			return nil, badinput.At(f.Dir, "%w", err)
 		}
-		m.Network = graph.Fix(m.Network, f.Choices(c))
 	} else if m.Network, err = plan.Layers(f.Choices(c), problem.Width(), family.Coding.Outputs); err != nil {
 		return nil, fmt.Errorf("%s: %w", f.Dir, err)
 	}

@@ -13,7 +13,6 @@ import (
 	"testing"
 
 	"github.com/myriad/myriad/dataset/badinput"
-	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/sweep"
 	"github.com/myriad/myriad/sweep/store"
@@ -137,14 +136,14 @@ func meanSquaredError(t *testing.T, folder *sweep.Folder, choice sweep.ModelChoi
 	return sum / float64(len(targets))
 }
 
-func checkPredictions(t *testing.T, folder *sweep.Folder, graphs map[string]graph.Network) {
+func checkPredictions(t *testing.T, folder *sweep.Folder) {
 	t.Helper()
 	for record := range folder.Records() {
 		want := 0.0
 		for part, rows := range record.Rows {
 			want += record.Loss[part] * float64(rows) / 40
 		}
-		if got := meanSquaredError(t, folder, sweep.ModelChoice{Run: record.ID.String(), Graphs: graphs}); !(math.Abs(got/want-1) < 1e-4) {
+		if got := meanSquaredError(t, folder, sweep.ModelChoice{Run: record.ID.String()}); !(math.Abs(got/want-1) < 1e-4) {
 			t.Errorf("%s predicts with the loss %v, but recorded %v", folder.Label(record.Configuration), got, want)
 		}
 	}
@@ -155,7 +154,7 @@ func TestAModelPredictsWhatItsRunRecordedWithoutTheData(t *testing.T) {
 	copyFiles(t, files, "testdata/scg-snns")
 	folder := run(t, parse(t, small, "seeds=3", "data.path="+filepath.Join(files, "data.csv")), t.TempDir(), sweep.Options{})
 	must(t, os.RemoveAll(files))
-	checkPredictions(t, folder, nil)
+	checkPredictions(t, folder)
 	if m, err := folder.Model(sweep.ModelChoice{Ensemble: true}); err != nil || len(m.Members) != 3 {
 		t.Errorf("the ensemble is %v, %v", m, err)
 	}

@@ -46,7 +46,7 @@ func (panicking) Step(*kernels.Step) { panic("oops") }
 
 func TestOwnOptimizerAndNetwork(t *testing.T) {
 	dir, s := t.TempDir(), ownSpec(t, descent{1}, G.Sigmoid)
-	checkPredictions(t, run(t, s, dir, sweep.Options{}), s.Graphs)
+	checkPredictions(t, run(t, s, dir, sweep.Options{}))
 	if _, runs := trained(t, ownSpec(t, descent{1}, G.Sigmoid), dir); runs != 0 {
 		t.Errorf("the same code trained %d runs again", runs)
 	}
@@ -209,7 +209,7 @@ network = {graph = "leaky", leak = [0, 0.25, 0.5], depth = [1, 2]}
 train = {optimizer = "descent", pace = 0.05, epochs = 10}`)
 	s.Graphs, s.Optimizers = map[string]graph.Network{"leaky": leaky, "unused": leaky}, ownSpec(t, descent{1}, G.Tanh).Optimizers
 	folder := run(t, s, t.TempDir(), sweep.Options{})
-	checkPredictions(t, folder, s.Graphs)
+	checkPredictions(t, folder)
 	distinct := map[float64]bool{}
 	for record := range folder.Records() {
 		distinct[record.Loss[kernels.Train]] = true

@@ -1,9 +1,15 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/pflag"
+
+	"github.com/myriad/myriad/sweep/model"
 )
 
 var exportCommand = command{
@@ -26,8 +32,21 @@ var exportCommand = command{
 			if err := m.Save(*out, *format); err != nil {
 				return err
 			}
+			if strings.EqualFold(cmp.Or(*format, strings.TrimPrefix(filepath.Ext(*out), ".")), "onnx") {
+				noteDoubles(m)
+			}
 			note("wrote " + describeModel(m) + " to " + *out)
 			return nil
 		}
 	},
+}
+
+func noteDoubles(m *model.Model) {
+	inputs, targets := m.ONNXDoubles()
+	if inputs != nil {
+		note(fmt.Sprintf(`the input "numbers" takes doubles (float64), since float32 would lose the digits of %q`, inputs[0]))
+	}
+	if targets != nil {
+		note(fmt.Sprintf(`the output "prediction" gives doubles (float64), since float32 would lose the digits of %q`, targets[0]))
+	}
 }

@@ -105,7 +105,7 @@ func columns(data *kernels.Data, rows []int32, op expr.Op) []float64 {
 			raw, affine := data.Table.Values[int(row)*data.Table.Columns()+column], data.Affine(column)
 			switch {
 			case op == expr.Unit:
-				result = append(result, 1/affine.Scale)
+				result = append(result, data.TargetUnit(column-from))
 			case math.IsNaN(raw):
 				result = append(result, affine.Fill)
 			default:

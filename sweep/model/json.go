@@ -15,10 +15,10 @@ import (
 )
 
 // FormatVersion is the version of the JSON that [Model.WriteJSON] writes.
-const FormatVersion = 1
+const FormatVersion = 2
 
 // document is the JSON form. One network stands at the top level, and an ensemble's under "members".
-// Bare weights have nothing but "layers".
+// Bare weights have nothing but "layers". A user's own network has "graph" and "weights" in place of "layers".
 type document struct {
 	Version int `json:"format_version"`
 	dataset.Schema
@@ -27,6 +27,8 @@ type document struct {
 	Output     string            `json:"output"`
 	Shortcuts  bool              `json:"shortcuts"`
 	Precision  kernels.Precision `json:"precision"`
+	Graph      *kernels.Model    `json:"graph,omitempty"`
+	Settings   kernels.Settings  `json:"settings,omitempty"`
 	network
 	Members []network `json:"members,omitempty"`
 }
@@ -36,6 +38,7 @@ type network struct {
 	InputScaling  []scaling     `json:"input_scaling,omitempty"`
 	OutputScaling []scaling     `json:"output_scaling,omitempty"`
 	Layers        []graph.Layer `json:"layers,omitempty"`
+	Weights       []float64     `json:"weights,omitempty"`
 }
 
 // scaling is a [kernels.Affine] with the names of the file.
@@ -47,20 +50,28 @@ type scaling struct {
 
 // WriteJSON writes the model in the form that [Read] and [ReadStart] read.
 func (m *Model) WriteJSON(w io.Writer) error {
-	layers, err := m.layers()
+	lowered, err := m.lower()
 	if err != nil {
 		return err
 	}
+	layers, layered := m.Network.(graph.Layers)
 	d := document{
 		Version: FormatVersion, Schema: m.Schema, Coding: m.Coding,
 		Activation: layers.Activation, Output: m.Output, Shortcuts: layers.Shortcuts, Precision: m.Precision,
+	}
+	if !layered {
+		d.Graph, d.Settings = lowered, m.Settings
 	}
 	for _, member := range m.Members {
 		var columns []scaling
 		for _, column := range member.Columns {
 			columns = append(columns, scaling(column))
 		}
-		d.Members = append(d.Members, network{member.Run, columns[:layers.Inputs], columns[layers.Inputs:], layers.Split(member.Weights)})
+		n := network{Run: member.Run, InputScaling: columns[:lowered.Inputs], OutputScaling: columns[lowered.Inputs:], Weights: member.Weights}
+		if layered {
+			n.Layers, n.Weights = layers.Split(member.Weights), nil
+		}
+		d.Members = append(d.Members, n)
 	}
 	if len(d.Members) == 1 {
 		d.network, d.Members = d.Members[0], nil
@@ -145,27 +156,38 @@ func (d *document) model() (*Model, error) {
 	if len(networks) == 0 {
 		networks = []network{d.network}
 	}
-	layers := graph.Layers{Inputs: d.Width(), Outputs: d.Coding.Outputs, Activation: d.Activation, Output: d.Output, Shortcuts: d.Shortcuts}
-	for i, layer := range networks[0].Layers {
-		if len(layer.Bias) == 0 {
-			return nil, fmt.Errorf("layer %d has no units", i+1)
-		}
-		if i < len(networks[0].Layers)-1 {
-			layers.Hidden = append(layers.Hidden, len(layer.Bias))
-		}
+	m := &Model{Schema: d.Schema, Coding: d.Coding, Graph: d.Graph, Settings: d.Settings, Output: d.Output, Precision: d.Precision}
+	layers, err := d.layers(networks[0].Layers)
+	if err != nil {
+		return nil, err
 	}
-	m := &Model{Schema: d.Schema, Coding: d.Coding, Network: layers, Output: d.Output, Precision: d.Precision}
 	for _, n := range networks {
-		weights, err := layers.Join(n.Layers)
-		if err != nil {
-			return nil, err
+		member := Member{Run: n.Run, Weights: n.Weights}
+		if d.Graph == nil {
+			m.Network = layers
+			if member.Weights, err = layers.Join(n.Layers); err != nil {
+				return nil, err
+			}
 		}
-		member := Member{Run: n.Run, Weights: weights}
 		for _, column := range append(n.InputScaling, n.OutputScaling...) {
 			member.Columns = append(member.Columns, kernels.Affine(column))
 		}
 		m.Members = append(m.Members, member)
 	}
-	_, err := m.layers()
+	_, err = m.lower()
 	return m, err
+}
+
+// layers is the network that has the shape of some weights.
+func (d *document) layers(weights []graph.Layer) (graph.Layers, error) {
+	layers := graph.Layers{Inputs: d.Width(), Outputs: d.Coding.Outputs, Activation: d.Activation, Output: d.Output, Shortcuts: d.Shortcuts}
+	for i, layer := range weights {
+		if len(layer.Bias) == 0 {
+			return layers, fmt.Errorf("layer %d has no units", i+1)
+		}
+		if i < len(weights)-1 {
+			layers.Hidden = append(layers.Hidden, len(layer.Bias))
+		}
+	}
+	return layers, nil
 }

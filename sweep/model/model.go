@@ -10,6 +10,7 @@ import (
 	"github.com/myriad/myriad/dataset/badinput"
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/expr"
 )
 
 // A Model is one trained network, or an ensemble of networks of one shape whose outputs are averaged.
@@ -17,8 +18,11 @@ import (
 type Model struct {
 	Schema dataset.Schema
 	Coding dataset.Coding
-	// Network is a [graph.Layers], or a user's own graph, which can predict but cannot be exported.
-	Network graph.Network
+	// Network is a [graph.Layers] or a user's own graph. Where it is nil, Graph is the network in its lowered form,
+	// with the values of its Settings.
+	Network  graph.Network
+	Graph    *kernels.Model
+	Settings kernels.Settings
 	// Output is one of [graph.OutputUnits].
 	Output    string
 	Precision kernels.Precision
@@ -39,7 +43,7 @@ type Member struct {
 func (m *Model) check() error {
 	outputs, classes := m.Coding.Outputs, len(m.Schema.Classes)
 	switch {
-	case len(m.Members) == 0 || m.Network == nil || len(m.Schema.Inputs) == 0:
+	case len(m.Members) == 0 || m.Network == nil && m.Graph == nil || len(m.Schema.Inputs) == 0:
 		return badinput.Errorf("the model has no inputs, no network or no weights")
 	case m.Precision != kernels.Float32 && m.Precision != kernels.Float64:
 		return badinput.Errorf(`the precision %q is neither "float32" nor "float64"`, m.Precision)
@@ -78,28 +82,30 @@ func (m *Model) checkMember(member Member) error {
 
 func (m *Model) classifies() bool { return m.Schema.Task == dataset.Classification }
 
-// layers is the network of a model that can be exported.
-func (m *Model) layers() (graph.Layers, error) {
+// lower checks the model, and returns the graph from which both predictions and ONNX are made.
+func (m *Model) lower() (*kernels.Model, error) {
 	if err := m.check(); err != nil {
-		return graph.Layers{}, err
+		return nil, err
 	}
-	layers, ok := m.Network.(graph.Layers)
-	switch {
-	case !ok:
-		return layers, badinput.Errorf("a model with a graph of your own cannot be exported; only layered networks can")
-	case layers.Inputs != m.Schema.Width() || layers.Outputs != m.Coding.Outputs:
-		return layers, badinput.Errorf("the network's inputs and outputs are not the schema's")
-	case len(layers.Hidden) > 0 && !slices.Contains(graph.Activations(), layers.Activation):
-		return layers, badinput.Errorf("the activation %q is not one of %q", layers.Activation, graph.Activations())
-	}
-	return layers, m.checkWeights(layers.Weights())
-}
-
-func (m *Model) checkWeights(weights int) error {
-	for _, member := range m.Members {
-		if len(member.Weights) != weights {
-			return badinput.Errorf("the model has %d weights, but its network needs %d", len(member.Weights), weights)
+	lowered, inputs := m.Graph, m.Schema.Width()
+	if m.Network != nil {
+		var err error
+		if lowered, err = graph.Lower(graph.Definition{Network: m.Network, Inputs: inputs, Outputs: m.Coding.Outputs, Output: m.Output, Loss: "squared"}); err != nil {
+			return nil, badinput.Errorf("%w", err)
 		}
 	}
-	return nil
+	if layers, ok := m.Network.(graph.Layers); ok && layers.Inputs != inputs || lowered.Inputs != inputs || lowered.Outputs != m.Coding.Outputs {
+		return nil, badinput.Errorf("the network's inputs and outputs are not the schema's")
+	}
+	for _, n := range expr.Order(lowered.Output) {
+		if _, given := m.Settings[n.Name]; n.Op == expr.Target || n.Op == expr.Placeholder && n.Domain == expr.Scalar && !given {
+			return nil, badinput.Errorf("the network needs the %v %q, which the model lacks", n.Op, n.Name)
+		}
+	}
+	for _, member := range m.Members {
+		if len(member.Weights) != lowered.Weights {
+			return nil, badinput.Errorf("the model has %d weights, but its network needs %d", len(member.Weights), lowered.Weights)
+		}
+	}
+	return lowered, nil
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -22,6 +23,7 @@ import (
 	"github.com/myriad/myriad/dataset/badinput"
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/expr"
 	"github.com/myriad/myriad/sweep/model"
 )
 
@@ -303,19 +305,65 @@ func TestCancellation(t *testing.T) {
 	}
 }
 
-func TestOwnGraphPredictsButIsNotExported(t *testing.T) {
+func TestOwnGraphPredictsAndIsExported(t *testing.T) {
 	m, err := model.Read(write(t, rule))
 	check(t, err)
 	m.Network = graph.NetworkFunc(func(b *graph.Builder, x *G.Node) *G.Node { return G.Must(G.Square(b.Dense(x, 1))) })
-	got, err := m.Predict(t.Context(), [][]float64{{3, 1, 0}})
+	path := filepath.Join(t.TempDir(), "model.json")
+	check(t, m.Save(path, ""))
+	read, err := model.Read(path)
 	check(t, err)
-	expect(t, got.Values, [][]float64{{172}}, 0)
+	for _, m := range []*model.Model{m, read} {
+		got, err := m.Predict(t.Context(), [][]float64{{3, 1, 0}})
+		check(t, err)
+		expect(t, got.Values, [][]float64{{172}}, 0)
+	}
 	_, err = m.Predict(t.Context(), [][]float64{{3, math.Inf(1), 0}})
 	expectBadInput(t, err, "row 1, input 2: +Inf is out of range")
-	path := write(t, "precious")
-	expectBadInput(t, m.Save(path, "onnx"), "cannot be exported")
-	content, _ := os.ReadFile(path)
-	expect(t, string(content), "precious", 0)
+
+	read.Graph.Output = expr.Map(expr.Mul, read.Graph.Output, expr.Columns(expr.Unit, 1))
+	expectBadInput(t, read.WriteONNX(&bytes.Buffer{}), `the operation "unit", which has no ONNX form`)
+}
+
+// Each model in testdata was exported in its format, and the CSV beside it is what that version then predicted.
+func TestStoredModelsPredictAsTheyDid(t *testing.T) {
+	for _, name := range []string{"format-1", "format-1-ensemble", "format-2", "format-2-graph"} {
+		m, err := model.Read("testdata/" + name + ".json")
+		check(t, err)
+		var got bytes.Buffer
+		_, err = m.WriteCSV(t.Context(), &got, dataset.Source{Path: "testdata/new-rows.csv"})
+		check(t, err)
+		want, err := os.ReadFile("testdata/" + name + ".csv")
+		check(t, err)
+		expect(t, parseFields(got.String()), parseFields(string(want)), 1e-12) // instruction sets round differently
+		check(t, m.WriteONNX(&bytes.Buffer{}))
+	}
+}
+
+func parseFields(text string) (fields []any) {
+	for field := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || r == '\n' }) {
+		if number, err := strconv.ParseFloat(field, 64); err == nil {
+			fields = append(fields, number)
+		} else {
+			fields = append(fields, field)
+		}
+	}
+	return fields
+}
+
+func TestONNXTakesDoublesOnlyWhereFloatsCannotServe(t *testing.T) {
+	for _, c := range []struct {
+		centre, step float64
+		doubles      bool
+	}{{0, 0.1, false}, {1013.25, 0.5, false}, {1e6, 1, false}, {1e6, 0.1, true}, {1e9, 1, true}, {0, 1e-40, true}} {
+		x, y := dataset.Column{Name: "x"}, dataset.Column{Name: "y"}
+		for i := range 40 {
+			x.Numbers, y.Numbers = append(x.Numbers, c.centre+c.step*float64(i*7%40)), append(y.Numbers, float64(i)/3)
+		}
+		spec := dataset.Spec{Columns: []dataset.Column{x, y}, Target: []string{"y"}, Numeric: []string{"x"}}
+		inputs, targets := newVariant(t, spec, graph.Layers{Output: "linear"}, 1, rand.New(rand.NewPCG(1, 2))).model.ONNXDoubles()
+		expect(t, []any{inputs != nil, targets != nil}, []any{c.doubles, false}, 0)
+	}
 }
 
 func TestStartReadsEitherForm(t *testing.T) {
@@ -330,7 +378,7 @@ func TestStartReadsEitherForm(t *testing.T) {
 
 func TestBadModels(t *testing.T) {
 	for _, c := range [][3]string{
-		{`"format_version": 1, "task": "regression"`, `"format_version": 2, "task": 7`, "format version is 2"},
+		{`"format_version": 1, "task": "regression"`, `"format_version": 3, "task": 7`, "format version is 3"},
 		{`"format_version": 1,`, "", `no "format_version"`},
 		{`"coding"`, `coding`, "line 3: this is not JSON"},
 		{`[0.25, 5, 10]`, `[0.25, "5", 10]`, "line 6: a model has no string"},
@@ -347,6 +395,9 @@ func TestBadModels(t *testing.T) {
 
 func FuzzRead(f *testing.F) {
 	f.Add(rule)
+	own, err := os.ReadFile("testdata/format-2-graph.json")
+	check(f, err)
+	f.Add(string(own))
 	path := filepath.Join(f.TempDir(), "model.json")
 	f.Fuzz(func(t *testing.T, document string) {
 		check(t, os.WriteFile(path, []byte(document), 0o600))

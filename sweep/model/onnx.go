@@ -8,41 +8,47 @@ import (
 
 	"github.com/myriad/myriad/dataset"
 	"github.com/myriad/myriad/dataset/badinput"
-	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/sweep/model/internal/onnx"
 )
 
-// onnxUnits gives the operator of each kind of unit.
-var onnxUnits = map[string]string{
-	"tanh": "Tanh", "sigmoid": "Sigmoid", "relu": "Relu", "softsign": "Softsign", "softmax": "Softmax", "linear": "Identity",
-}
-
-// WriteONNX writes a float32 graph from raw inputs to raw predictions.
+// WriteONNX writes a graph from raw inputs to raw predictions.
 //
-// It takes the float matrix "numbers" and, where the model has categories, the string matrix "categories". It gives
-// "prediction": a float matrix with a column for each target or, beside the matrix "probabilities", a string for each
-// row. The metadata keys "numbers", "categories", "targets" and "classes" name the columns, each as a JSON array.
+// It takes the matrix "numbers" and, where the model has categories, the string matrix "categories". It gives
+// "prediction": a matrix with a column for each target or, beside the matrix "probabilities", a string for each row.
+// Numbers are floats, unless [Model.ONNXDoubles] says otherwise.
+// The metadata keys "numbers", "categories", "targets" and "classes" name the columns, each as a JSON array.
 func (m *Model) WriteONNX(w io.Writer) error {
-	layers, err := m.layers()
+	lowered, err := m.lower()
 	if err != nil {
 		return err
 	}
-	g := &onnx.Graph{}
-	raw := m.onnxInputs(g)
-	var outputs []onnx.Value
-	for _, member := range m.Members {
-		output := onnxNetwork(g, layers, m.Output, member.Weights, onnxScale(g, raw, member.Columns[:layers.Inputs]))
-		outputs = append(outputs, onnxUnscale(g, output, member.Columns[layers.Inputs:]))
+	doubleInputs, doubleTargets := m.ONNXDoubles()
+	g, inside := &onnx.Graph{}, realType(m.Precision == kernels.Float64)
+	in, out := realType(doubleInputs != nil), realType(doubleTargets != nil)
+	raw := m.onnxInputs(g, in)
+	var sum onnx.Value
+	for i, member := range m.Members {
+		network := onnxNetwork{Graph: g, real: inside, weights: member.Weights, settings: m.Settings}
+		network.inputs = onnxScale(g, raw, in, inside, member.Columns[:lowered.Inputs])
+		output, err := network.translate(lowered.Output)
+		if err != nil {
+			return err
+		}
+		if output = onnxUnscale(g, convert(g, output, inside, out), out, member.Columns[lowered.Inputs:]); i == 0 {
+			sum = output
+		} else {
+			sum = g.Op("Add", sum, output)
+		}
 	}
-	mean := outputs[0]
-	if len(outputs) > 1 {
-		mean = g.Op("Mean", outputs...)
+	mean := sum
+	if len(m.Members) > 1 {
+		mean = g.Op("Div", sum, g.Number(out, float64(len(m.Members))))
 	}
 	if m.classifies() {
 		m.onnxClassify(g, mean)
 	} else {
-		g.Output("prediction", mean, onnx.Float, onnx.AnyRows, layers.Outputs)
+		g.Output("prediction", mean, out, onnx.AnyRows, lowered.Outputs)
 	}
 	describe(g, "targets", m.Schema.Targets)
 	describe(g, "classes", m.Schema.Classes)
@@ -54,13 +60,63 @@ func (m *Model) WriteONNX(w io.Writer) error {
 	return err
 }
 
+// ONNXDoubles names the inputs and the targets that float32 cannot serve, because they vary only in their last digits
+// or are too small. With any such input, "numbers" holds doubles; with any such target, "prediction" does.
+func (m *Model) ONNXDoubles() (inputs, targets []string) {
+	// needsDoubles is true where rounding to float32 would move a scaled value by more than about 3e-5.
+	needsDoubles := func(column int, size float64, exact bool) bool {
+		return slices.ContainsFunc(m.Members, func(member Member) bool {
+			c := member.Columns[column]
+			return !exact && max(size, math.Abs(c.Shift))*math.Abs(c.Scale) > 1<<9 || math.Abs(c.Scale) > 0x1p90
+		})
+	}
+	if m.check() != nil {
+		return nil, nil
+	}
+	column := 0
+	for _, input := range m.Schema.Inputs {
+		size := 0.0
+		if input.Range != nil {
+			size = max(-input.Range[0], input.Range[1])
+		}
+		exact := input.Whole && size <= 1<<24
+		if m.Precision == kernels.Float32 { // a prediction too rounds what is left after the shift
+			size = 0
+		}
+		if input.Categories == nil && needsDoubles(column, size, exact) {
+			inputs = append(inputs, input.Name)
+		}
+		column += input.Width()
+	}
+	for j, target := range m.Schema.Targets {
+		if !m.classifies() && needsDoubles(column+j, 0, false) {
+			targets = append(targets, target)
+		}
+	}
+	return inputs, targets
+}
+
+func realType(double bool) onnx.Type {
+	if double {
+		return onnx.Double
+	}
+	return onnx.Float
+}
+
+func convert(g *onnx.Graph, value onnx.Value, from, to onnx.Type) onnx.Value {
+	if from == to {
+		return value
+	}
+	return g.Cast(value, to)
+}
+
 func describe(g *onnx.Graph, key string, names []string) {
 	text, _ := json.Marshal(append([]string{}, names...))
 	g.Metadata(key, string(text))
 }
 
 // onnxInputs gives the unscaled columns of the network's inputs, as [dataset.Stream] does.
-func (m *Model) onnxInputs(g *onnx.Graph) onnx.Value {
+func (m *Model) onnxInputs(g *onnx.Graph, of onnx.Type) onnx.Value {
 	var numeric, categorical []string
 	for _, input := range m.Schema.Inputs {
 		if len(input.Categories) == 0 {
@@ -74,9 +130,9 @@ func (m *Model) onnxInputs(g *onnx.Graph) onnx.Value {
 
 	var blocks []onnx.Value
 	if numeric != nil {
-		numbers := g.Input("numbers", onnx.Float, onnx.AnyRows, len(numeric))
+		numbers := g.Input("numbers", of, onnx.AnyRows, len(numeric))
 		for _, code := range m.Schema.MissingNumbers() {
-			numbers = g.Op("Where", g.Op("Equal", numbers, g.Number(code)), g.Number(math.NaN()), numbers)
+			numbers = g.Op("Where", g.Op("Equal", numbers, g.Number(of, code)), g.Number(of, math.NaN()), numbers)
 		}
 		if blocks = append(blocks, numbers); categorical == nil {
 			return numbers
@@ -92,7 +148,7 @@ func (m *Model) onnxInputs(g *onnx.Graph) onnx.Value {
 			continue
 		}
 		text := g.OpWith("Gather", onnx.Attributes{"axis": 1}, categories, g.Ints([]int{column}))
-		blocks, column = append(blocks, m.onnxCategory(g, input, text)), column+1
+		blocks, column = append(blocks, m.onnxCategory(g, of, input, text)), column+1
 		for range input.Categories {
 			order, nextCategory = append(order, nextCategory), nextCategory+1
 		}
@@ -100,7 +156,7 @@ func (m *Model) onnxInputs(g *onnx.Graph) onnx.Value {
 	return g.OpWith("Gather", onnx.Attributes{"axis": 1}, g.OpWith("Concat", onnx.Attributes{"axis": 1}, blocks...), g.Ints(order))
 }
 
-func (m *Model) onnxCategory(g *onnx.Graph, input dataset.Input, text onnx.Value) onnx.Value {
+func (m *Model) onnxCategory(g *onnx.Graph, of onnx.Type, input dataset.Input, text onnx.Value) onnx.Value {
 	const missing, unseen = -1, -2
 	spellings, codes := m.Schema.Spellings(input)
 	code := g.OpWith("ai.onnx.ml:LabelEncoder", onnx.Attributes{"keys_strings": spellings, "values_int64s": codes, "default_int64": unseen}, text)
@@ -108,59 +164,46 @@ func (m *Model) onnxCategory(g *onnx.Graph, input dataset.Input, text onnx.Value
 	for i := range each {
 		each[i] = i
 	}
-	indicators := g.OpWith("Cast", onnx.Attributes{"to": int(onnx.Float)}, g.Op("Equal", code, g.Ints(each)))
-	return g.Op("Where", g.Op("Equal", code, g.Ints([]int{missing})), g.Number(math.NaN()), indicators)
+	indicators := g.Cast(g.Op("Equal", code, g.Ints(each)), of)
+	return g.Op("Where", g.Op("Equal", code, g.Ints([]int{missing})), g.Number(of, math.NaN()), indicators)
 }
 
-// onnxScale applies each column's map. The shift is subtracted in two parts, as float32 may not hold all its digits.
-func onnxScale(g *onnx.Graph, raw onnx.Value, columns []kernels.Affine) onnx.Value {
-	shift := perColumn(g, columns, func(c kernels.Affine) float64 { return c.Shift })
-	rest := perColumn(g, columns, func(c kernels.Affine) float64 { return c.Shift - float64(float32(c.Shift)) })
-	scale := perColumn(g, columns, func(c kernels.Affine) float64 { return c.Scale })
-	fill := perColumn(g, columns, func(c kernels.Affine) float64 { return c.Fill })
-	return g.Op("Where", g.Op("IsNaN", raw), fill, g.Op("Mul", g.Op("Sub", g.Op("Sub", raw, shift), rest), scale))
+// onnxScale applies each column's map. Floats have the shift subtracted in two parts, as one may not hold all its digits.
+func onnxScale(g *onnx.Graph, raw onnx.Value, from, to onnx.Type, columns []kernels.Affine) onnx.Value {
+	shifted := g.Op("Sub", raw, perColumn(g, from, columns, func(c kernels.Affine) float64 { return c.Shift }))
+	if from == onnx.Float {
+		shifted = g.Op("Sub", shifted, perColumn(g, from, columns, func(c kernels.Affine) float64 { return c.Shift - float64(float32(c.Shift)) }))
+	}
+	scaled := convert(g, g.Op("Mul", shifted, perColumn(g, from, columns, func(c kernels.Affine) float64 { return c.Scale })), from, to)
+	// Some runtimes have IsNaN only for floats, and NaN stays NaN as one.
+	missing := g.Op("IsNaN", convert(g, raw, from, onnx.Float))
+	return g.Op("Where", missing, perColumn(g, to, columns, func(c kernels.Affine) float64 { return c.Fill }), scaled)
 }
 
-func onnxUnscale(g *onnx.Graph, output onnx.Value, columns []kernels.Affine) onnx.Value {
+func onnxUnscale(g *onnx.Graph, output onnx.Value, of onnx.Type, columns []kernels.Affine) onnx.Value {
 	if !slices.ContainsFunc(columns, func(c kernels.Affine) bool { return c.Shift != 0 || c.Scale != 1 }) {
 		return output
 	}
-	scale := perColumn(g, columns, func(c kernels.Affine) float64 { return c.Scale })
-	return g.Op("Add", g.Op("Div", output, scale), perColumn(g, columns, func(c kernels.Affine) float64 { return c.Shift }))
+	scale := perColumn(g, of, columns, func(c kernels.Affine) float64 { return c.Scale })
+	return g.Op("Add", g.Op("Div", output, scale), perColumn(g, of, columns, func(c kernels.Affine) float64 { return c.Shift }))
 }
 
-func perColumn(g *onnx.Graph, columns []kernels.Affine, field func(kernels.Affine) float64) onnx.Value {
+func perColumn(g *onnx.Graph, of onnx.Type, columns []kernels.Affine, field func(kernels.Affine) float64) onnx.Value {
 	values := make([]float64, len(columns))
 	for i, column := range columns {
 		values[i] = field(column)
 	}
-	return g.Floats(values, len(values))
-}
-
-func onnxNetwork(g *onnx.Graph, layers graph.Layers, output string, weights []float64, x onnx.Value) onnx.Value {
-	dense := func(layer graph.Layer, unit string) onnx.Value {
-		matrix := g.Floats(slices.Concat(layer.Weights...), len(layer.Weights), len(layer.Weights[0]))
-		return g.Op(onnxUnits[unit], g.OpWith("Gemm", onnx.Attributes{"transB": 1}, x, matrix, g.Floats(layer.Bias, len(layer.Bias))))
-	}
-	split := layers.Split(weights)
-	for _, layer := range split[:len(layers.Hidden)] {
-		if hidden := dense(layer, layers.Activation); layers.Shortcuts {
-			x = g.OpWith("Concat", onnx.Attributes{"axis": 1}, x, hidden)
-		} else {
-			x = hidden
-		}
-	}
-	return dense(split[len(layers.Hidden)], output)
+	return g.Numbers(of, values, len(values))
 }
 
 // onnxClassify is [Model.classify].
 func (m *Model) onnxClassify(g *onnx.Graph, outputs onnx.Value) {
-	scores := g.Op("Div", g.Op("Sub", outputs, g.Number(m.Coding.Low)), g.Number(m.Coding.High-m.Coding.Low))
+	scores := g.Op("Div", g.Op("Sub", outputs, g.Number(onnx.Float, m.Coding.Low)), g.Number(onnx.Float, m.Coding.High-m.Coding.Low))
 	if m.Coding.Outputs == 1 {
-		scores = g.OpWith("Concat", onnx.Attributes{"axis": 1}, g.Op("Sub", g.Number(1), scores), scores)
+		scores = g.OpWith("Concat", onnx.Attributes{"axis": 1}, g.Op("Sub", g.Number(onnx.Float, 1), scores), scores)
 	}
 	class := g.OpWith("ArgMax", onnx.Attributes{"axis": 1, "keepdims": 0}, scores)
 	g.Output("prediction", g.Op("Gather", g.Strings(m.Schema.Classes), class), onnx.String, onnx.AnyRows)
-	scores = g.Op("Clip", scores, g.Number(leastScore), g.Number(1))
+	scores = g.Op("Clip", scores, g.Number(onnx.Float, leastScore), g.Number(onnx.Float, 1))
 	g.Output("probabilities", g.Op("Div", scores, g.Op("ReduceSum", scores, g.Ints([]int{1}))), onnx.Float, onnx.AnyRows, len(m.Schema.Classes))
 }

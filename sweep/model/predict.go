@@ -7,7 +7,6 @@ import (
 
 	"github.com/myriad/myriad/dataset"
 	"github.com/myriad/myriad/dataset/badinput"
-	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu"
 )
@@ -25,7 +24,7 @@ type Predictions struct {
 	Probabilities [][]float64
 	// Values are a regression's, in the targets' own units and in the order of the schema's Targets.
 	Values [][]float64
-	// Summary says what was missing or unknown in the rows.
+	// Summary says what was missing, unknown or out of range in the rows.
 	Summary []string
 }
 
@@ -116,35 +115,36 @@ type predictor struct {
 	forward           *cpu.Predictor
 	inputs, batchRows int
 	rows              []int32 // 0, 1, 2, ...
-	origin            []float64
+	origin, units     []float64
 }
 
 func (m *Model) newPredictor() (*predictor, error) {
-	if err := m.check(); err != nil {
-		return nil, err
-	}
-	inputs := m.Schema.Width()
-	lowered, err := graph.Lower(graph.Definition{Network: m.Network, Inputs: inputs, Outputs: m.Coding.Outputs, Output: m.Output, Loss: "squared"})
+	lowered, err := m.lower()
 	if err != nil {
-		return nil, badinput.Errorf("%w", err)
-	}
-	if err := m.checkWeights(lowered.Weights); err != nil {
 		return nil, err
 	}
+	inputs := lowered.Inputs
 	p := &predictor{Model: m, inputs: inputs, batchRows: max(64, batchValues/(inputs+m.Coding.Outputs))}
 	for row := range p.batchRows {
 		p.rows = append(p.rows, int32(row))
 	}
-	for _, column := range m.Members[0].Columns[:inputs] {
-		p.origin = append(p.origin, column.Shift)
+	for j, column := range m.Members[0].Columns[:inputs] {
+		scale := 1.0
+		for _, member := range m.Members {
+			scale = max(scale, math.Abs(member.Columns[j].Scale))
+		}
+		p.origin, p.units = append(p.origin, column.Shift), append(p.units, math.Ldexp(1, -math.Ilogb(scale)))
 	}
-	p.forward, err = cpu.NewPredictor(lowered, m.Precision)
-	return p, err
+	if p.forward, err = cpu.NewPredictor(lowered, m.Precision); err != nil {
+		return nil, err
+	}
+	p.forward.Settings = m.Settings
+	return p, nil
 }
 
 // predict averages the members' outputs, each in the targets' own units, for a batch of raw inputs.
 func (p *predictor) predict(inputs []float64) (*Predictions, error) {
-	table := &kernels.Table{Inputs: p.inputs, Values: inputs, Origin: p.origin}
+	table := &kernels.Table{Inputs: p.inputs, Values: inputs, Origin: p.origin, Units: p.units}
 	width := p.Coding.Outputs
 	mean := make([]float64, table.Rows()*width)
 	for _, member := range p.Members {

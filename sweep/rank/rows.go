@@ -77,6 +77,7 @@ func (s *scorer) testRows(c int, runs []store.Record) ([]float64, error) {
 		if err != nil {
 			return nil, err
 		}
+		floats.Scale(s.data.ErrorUnit()*s.data.ErrorUnit(), scores)
 		s.Measure.total(scores)
 		floats.AddScaled(mean, 1/float64(len(runs)), scores)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/optim"
 	"github.com/myriad/myriad/sweep/internal/grid"
+	"github.com/myriad/myriad/sweep/store"
 )
 
 // defaultSeeds is the number of replicates of a spec that does not give one.
@@ -61,12 +62,18 @@ const (
 
 var amountNames = map[string]Amount{"auto": Auto, "none": None, "all": All}
 
-// Replicates is Seeds, or the default.
+// Replicates is Seeds, or else the default, raised to where every fold validates equally often.
 func (s *Spec) Replicates() int {
-	if s.Seeds == 0 {
-		return defaultSeeds
+	if s.Seeds != 0 {
+		return s.Seeds
 	}
-	return s.Seeds
+	round := 1 // the least common multiple of the folds
+	for _, data := range s.Data {
+		for step := round; data.Folds > 0 && round%data.Folds != 0 && round <= store.MaxRuns; {
+			round += step
+		}
+	}
+	return (defaultSeeds + round - 1) / round * round
 }
 
 // Path resolves a path that the spec holds.

@@ -3,6 +3,7 @@ package store
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/myriad/myriad/kernels"
@@ -132,10 +133,14 @@ func appendRecord(b []byte, key Key, seed int, o *Outcome, d *Details) []byte {
 		}
 	}
 	if d.Curve != nil {
-		b = order.AppendUint32(b, uint32(len(d.Curve)))
+		count, appendLosses := uint32(len(d.Curve)), appendSingles
+		if slices.ContainsFunc(d.Curve, func(p Point) bool { return !fitsSingle(p.Train) || !fitsSingle(p.Validation) }) {
+			count, appendLosses = count|wideCurve, appendDoubles
+		}
+		b = order.AppendUint32(b, count)
 		for _, point := range d.Curve {
 			b = order.AppendUint32(order.AppendUint32(b, uint32(point.Epoch)), uint32(point.Weights))
-			b = appendSingles(b, point.Train, point.Validation)
+			b = appendLosses(b, point.Train, point.Validation)
 		}
 	}
 	if d.Inputs != nil {
@@ -150,6 +155,15 @@ func appendRecord(b []byte, key Key, seed int, o *Outcome, d *Details) []byte {
 		}
 	}
 	return b
+}
+
+// wideCurve, in the count of a curve's points, says that its losses take eight bytes each.
+const wideCurve = 1 << 31
+
+// fitsSingle is false of a finite number that is outside the range of float32's normal numbers.
+func fitsSingle(value float64) bool {
+	size := math.Abs(value)
+	return !(size > 0 && size < 0x1p-126 || size > math.MaxFloat32 && size <= math.MaxFloat64)
 }
 
 // appendWeights takes four bytes for each weight if that loses nothing, and eight otherwise.
@@ -241,9 +255,13 @@ func (d *decoder) details(kept Kept, details *Details) {
 		}
 	}
 	if kept.Has(KeptCurve) {
-		details.Curve = list[Point](d, d.uint32(), 8*PointBytes)
+		count, loss := d.uint32(), d.single
+		if count&wideCurve != 0 {
+			loss = d.double
+		}
+		details.Curve = list[Point](d, count&^wideCurve, 8*PointBytes)
 		for i := range details.Curve {
-			details.Curve[i] = Point{int(d.uint32()), int(d.uint32()), d.single(), d.single()}
+			details.Curve[i] = Point{int(d.uint32()), int(d.uint32()), loss(), loss()}
 		}
 	}
 	if kept.Has(KeptInputs) {

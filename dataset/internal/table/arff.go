@@ -141,7 +141,7 @@ func (s *arffSource) cell(column int, text string) Cell {
 			return Cell{Text: text, Number: value, Typed: true}
 		}
 	}
-	return Cell{Text: trim(text)}
+	return textCell(text)
 }
 
 func (s *arffSource) next() (row, error) {

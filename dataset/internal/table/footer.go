@@ -24,7 +24,10 @@ func (r *Reader) nextAboveFooter() (row, error) {
 	}
 	for ahead, totals := 0, 0; r.settled == 0; ahead++ {
 		if ahead == len(r.queue) {
-			if err := r.readAhead(); errors.Is(err, io.EOF) {
+			if err := r.readAhead(); errors.Is(err, io.EOF) && r.keepsEveryRow {
+				r.keepFooter()
+				return r.nextAboveFooter()
+			} else if errors.Is(err, io.EOF) {
 				first := r.queue[0]
 				r.note("passed over the footer from line %d, %s", first.line, Quote(first.cells[firstFilled(first.cells)].Text))
 				r.queue = nil

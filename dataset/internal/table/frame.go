@@ -51,7 +51,7 @@ type Column struct {
 	mode   Mode
 	chunks [][]float64
 	ids    map[string]int
-	padded map[float64]string // the spelling of numbers like 007
+	spellings
 }
 
 const (
@@ -73,7 +73,7 @@ func (r *Reader) ReadAll(ctx context.Context, modes []Mode) (*Frame, error) {
 	var kept []*Column
 	for i, mode := range modes {
 		if mode != Skip {
-			frame.Columns[i] = &Column{Name: r.Header[i], Index: i, mode: mode, ids: map[string]int{}, padded: map[float64]string{}}
+			frame.Columns[i] = &Column{Name: r.Header[i], Index: i, mode: mode, ids: map[string]int{}, spellings: spellings{numberIDs: map[string]uint16{}, paddings: map[padding]bool{}}}
 			kept = append(kept, frame.Columns[i])
 			r.Require(i)
 		}
@@ -93,7 +93,7 @@ func (r *Reader) ReadAll(ctx context.Context, modes []Mode) (*Frame, error) {
 			return frame, nil
 		}
 		for _, column := range kept {
-			value, err := column.read(r, cells[column.Index])
+			value, err := column.read(r, len(frame.Lines), &cells[column.Index])
 			if err != nil {
 				return nil, err
 			}
@@ -103,26 +103,30 @@ func (r *Reader) ReadAll(ctx context.Context, modes []Mode) (*Frame, error) {
 	}
 }
 
-func (c *Column) read(r *Reader, cell Cell) (float64, error) {
+func (c *Column) read(r *Reader, row int, cell *Cell) (float64, error) {
+	if cell.indent > 0 || cell.padded != "" {
+		c.notePadding(cell)
+	}
 	if c.mode == Words {
-		if r.IsMissing(cell) {
+		if r.IsMissing(*cell) {
+			c.noteMissing(cell.Text)
 			return math.NaN(), nil
 		}
-		cell = Cell{Text: cell.String()}
+		return c.word(cell.String()), nil
 	}
 	if len(c.ids) > 0 {
 		if id, known := c.ids[cell.Text]; known {
 			return wordValue(id), nil
 		}
 	}
-	if c.mode != Words {
-		value, kind, err := r.Value(c.Index, cell)
-		if text := cell.Text; kind == Number && len(text) > 1 && text[0] == '0' && isDigit(text[1]) && len(c.padded) < MaxWords && c.padded[value] == "" {
-			c.padded[value] = strings.Clone(text)
-		}
-		if kind != Word || err != nil {
-			return value, err
-		}
+	value, kind, err := r.Value(c.Index, *cell)
+	if kind == Number && c.numberIDs != nil {
+		c.noteNumber(row, cell)
+	} else if kind == Missing {
+		c.noteMissing(cell.Text)
+	}
+	if kind != Word || err != nil {
+		return value, err
 	}
 	c.Elapsed, c.Binary, c.Lists = c.Elapsed || cell.form == elapsedForm, c.Binary || cell.form == binaryForm, c.Lists || cell.form == listForm
 	if c.isFull() && !c.Overflowed && c.holdsDurations(cell.Text) {
@@ -190,27 +194,6 @@ func (c *Column) All() iter.Seq2[int, float64] {
 	}
 }
 
-// Spell turns the column's numbers into words.
-func (c *Column) Spell() {
-	spelled := map[float64]float64{}
-	for row, value := range c.All() {
-		if value != value {
-			continue
-		}
-		word, known := spelled[value]
-		if !known {
-			text := c.padded[value]
-			if text == "" {
-				text = FormatNumber(value)
-			}
-			if word = c.word(text); !c.Overflowed {
-				spelled[value] = word
-			}
-		}
-		c.Set(row, word)
-	}
-}
-
 // Keep drops the rows for which keep is false, and returns how many those were.
 func (f *Frame) Keep(keep func(row int) bool) int {
 	rows := 0
@@ -222,6 +205,7 @@ func (f *Frame) Keep(keep func(row int) bool) int {
 			for _, column := range f.Columns {
 				if column != nil {
 					column.Set(rows, column.At(row))
+					column.moveSpelling(rows, row)
 				}
 			}
 		}

@@ -48,7 +48,7 @@ func (s *memorySource) next() (row, error) {
 		case column.Numbers != nil:
 			s.cells[i] = Cell{Number: column.Numbers[s.line-1], Typed: true}
 		default:
-			s.cells[i] = Cell{Text: trim(column.Text[s.line-1])}
+			s.cells[i] = textCell(column.Text[s.line-1])
 		}
 	}
 	s.line++

@@ -26,58 +26,42 @@ const (
 	Word
 )
 
-// fillers are missing values among numbers, and categories among words.
-var fillers = []string{"-", "--", "---", "–", "—", ".", "..", "none", "nil", "nat", "missing", "n.a."}
+// Fillers are missing values among numbers, and categories among words.
+var Fillers = []string{"-", "--", "---", "–", "—", ".", "..", "none", "nil", "nat", "missing", "n.a."}
 
 // IsFiller reports whether a word stands for a missing value in a column of numbers.
-func IsFiller(word string) bool { return slices.Contains(fillers, strings.ToLower(word)) }
+func IsFiller(word string) bool { return slices.Contains(Fillers, strings.ToLower(word)) }
 
 // numbers is what a reader knows of how its file writes numbers.
 type numbers struct {
 	marks          []byte // each column's decimal mark, or 0 while it is unknown
+	shown          []byte // the mark that each column's numbers in the head call for, or 0
 	point, comma   bool   // some column is known to have that mark
+	settle         Settler
 	doubtPoints    bool
 	missingWords   []string
 	missingNumbers []float64
 }
 
-// learnNumbers gives each column the decimal mark that most of its numbers in the head call for.
-func (r *Reader) learnNumbers(options Options) {
-	r.missingWords, r.doubtPoints = options.Missing, options.DoubtPoints
-	r.missingNumbers = NumbersAmong(options.Missing)
-	r.marks = make([]byte, len(r.Header))
-	for column := range r.marks {
-		if options.Decimal != "" {
-			r.marks[column] = options.Decimal[0]
-			continue
-		}
-		const enough = 20
-		lead := 0 // of the point over the comma
-		for i := 0; i < len(r.queue) && max(lead, -lead) < enough; i++ {
-			if cells := r.queue[i].cells; column < len(cells) && !cells[column].Typed {
-				mark, _ := markOf(cells[column].Text)
-				lead += count(mark == '.') - count(mark == ',')
-			}
-		}
-		if lead > 0 {
-			r.marks[column], r.point = '.', true
-		} else if lead < 0 {
-			r.marks[column], r.comma = ',', true
-		}
-	}
-	if r.comma {
-		r.note("read commas as decimal marks")
-	}
-}
-
-// NumbersAmong gives the values of those words that are numbers.
-func NumbersAmong(words []string) (values []float64) {
+// NumbersAmong gives the values of those words that are numbers, as [NumberIn] reads them.
+func NumbersAmong(words []string, mark byte) (values []float64) {
 	for _, word := range words {
-		if value, ok := parseNumber(word, '.'); ok {
+		if value, ok := NumberIn(word, mark); ok {
 			values = append(values, value)
 		}
 	}
 	return values
+}
+
+// NumberIn is the value of a text under a decimal mark, where 0 is the point, or else under the other mark.
+func NumberIn(text string, mark byte) (float64, bool) {
+	if mark != ',' {
+		mark = '.'
+	}
+	if value, ok := parseNumber(text, mark); ok {
+		return value, true
+	}
+	return parseNumber(text, '.'+','-mark)
 }
 
 func count(condition bool) int {
@@ -87,50 +71,24 @@ func count(condition bool) int {
 	return 0
 }
 
-// markOf is the one decimal mark under which a text is a number, or 0. "1,234" is ambiguous.
-func markOf(text string) (mark byte, ambiguous bool) {
-	if !strings.ContainsAny(text, ".,") {
-		return 0, false
-	}
-	_, point := parseNumber(text, '.')
-	_, comma := parseNumber(text, ',')
-	switch {
-	case point == comma:
-		return 0, point
-	case point:
-		return '.', false
-	}
-	return ',', false
-}
-
-// markFor is the decimal mark for a cell of a column whose own is still unknown.
-func (r *Reader) markFor(column int, text string) (byte, error) {
-	mark, ambiguous := markOf(text)
-	if mark == 0 && !ambiguous {
-		return '.', nil
-	}
-	if ambiguous {
-		// The delimiter is evidence too: commas go with decimal points, and semicolons with decimal commas.
-		hasPoint := strings.Contains(text, ".")
-		switch {
-		case r.point && !r.comma, hasPoint && r.delimiter != ';' && !r.comma && !r.doubtPoints, hasPoint && r.point && r.delimiter == ',':
-			mark = '.'
-		case r.comma && !r.point && (!hasPoint || r.delimiter != ','):
-			mark = ','
-		default:
-			return 0, badinput.At(r.CellPlace(r.line, column), `%s could have a decimal mark or a thousands separator; set decimal to "." or ","`, Quote(text))
-		}
-	}
-	r.marks[column] = mark
-	return mark, nil
-}
-
 // IsMissing reports whether a cell is blank or one of the spellings of a missing value.
 func (r *Reader) IsMissing(cell Cell) bool {
 	if cell.Typed {
 		return cell.Number != cell.Number || slices.Contains(r.missingNumbers, cell.Number)
 	}
-	return slices.ContainsFunc(r.missingWords, func(word string) bool { return strings.EqualFold(word, cell.Text) })
+	return IsMissingText(cell.Text, r.missingWords, r.missingNumbers)
+}
+
+// IsMissingText reports whether a text is one of some words, in any letter case, or one of some numbers, as "-999.0" is.
+func IsMissingText(text string, words []string, numbers []float64) bool {
+	if len(numbers) > 0 && !IsZeroPadded(text) {
+		if mark, ambiguous := markOf(text); !ambiguous {
+			if value, ok := NumberIn(text, mark); ok && slices.Contains(numbers, value) {
+				return true
+			}
+		}
+	}
+	return slices.ContainsFunc(words, func(word string) bool { return strings.EqualFold(word, text) })
 }
 
 // Value reads a cell of the row that Next last returned. The value is NaN unless the kind is Number.

@@ -21,7 +21,7 @@ import (
 func converter(logical format.LogicalTypeValue) func(parquet.Value) Cell {
 	switch logical := logical.(type) {
 	case *format.StringType:
-		return func(v parquet.Value) Cell { return Cell{Text: trim(string(v.ByteArray()))} }
+		return func(v parquet.Value) Cell { return textCell(string(v.ByteArray())) }
 	case *format.DateType:
 		return func(v parquet.Value) Cell { return dateCell(time.Unix(int64(v.Int32())*86400, 0)) }
 	case *format.TimestampType:
@@ -128,7 +128,7 @@ func listCell(parquet.Value) Cell { return Cell{Text: "(a list)", form: listForm
 // bytesCell reads bytes with no annotation. Some writers store text so; other bytes are named by their hash.
 func bytesCell(content []byte) Cell {
 	if utf8.Valid(content) && bytes.IndexByte(content, 0) < 0 {
-		return Cell{Text: trim(string(content))}
+		return textCell(string(content))
 	}
 	sum := sha256.Sum256(content)
 	return Cell{Text: "#" + hex.EncodeToString(sum[:16]), form: binaryForm}

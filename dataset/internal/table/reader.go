@@ -34,6 +34,9 @@ type Cell struct {
 	Number float64
 	Typed  bool
 	form   form
+	// The field in the file was indent spaces and then padded, which is empty where it equals Text.
+	indent uint8
+	padded string
 }
 
 // A form is what a format says of a cell's text.
@@ -64,6 +67,8 @@ type row struct {
 	line  int
 	// blanksAbove counts the blank rows between this one and the one before.
 	blanksAbove int
+	// emptyAbove counts those of them that are rows of empty cells, and not lines of spaces.
+	emptyAbove int
 }
 
 func (r row) clone() row {
@@ -93,7 +98,11 @@ type Options struct {
 	Missing []string
 	// Decimal is ".", "," or, to find it from the numbers, empty.
 	Decimal string
-	// DoubtPoints refuses "1.234" unless other numbers show what it means.
+	// MissingNumbers, if not nil, stand for a missing value in place of the numbers among Missing.
+	MissingNumbers []float64
+	// EveryRow keeps the rows of empty cells and of totals, so that answers line up with the file.
+	EveryRow bool
+	// DoubtPoints refuses "1.234" unless other numbers, or commas between the fields, show what it means.
 	DoubtPoints bool
 	Sheet       string
 	// Encoding is that of text with no byte order mark; empty is UTF-8.
@@ -107,11 +116,10 @@ type Reader struct {
 	Header []string
 	// Notes say what was found and passed over.
 	Notes []string
-	// BlankRows counts those that lay between the header and the last row returned.
-	BlankRows int
 
 	layout
 	numbers
+	everyRow
 	source        source
 	file          io.Closer
 	headless      bool   // the first row is data, and the columns are named by their places
@@ -128,7 +136,7 @@ type Reader struct {
 }
 
 func newReader(name string, from source, shape layout, options Options) (*Reader, error) {
-	r := &Reader{Name: name, source: from, layout: shape}
+	r := &Reader{Name: name, source: from, layout: shape, everyRow: everyRow{keepsEveryRow: options.EveryRow && !shape.strict}}
 	err := r.readHead()
 	if err == nil {
 		err = r.findHeader(options)
@@ -221,15 +229,19 @@ func (r *Reader) readHead() error {
 
 // read gives the source's next row that is not blank.
 func (r *Reader) read() (row, error) {
-	for blanks := 0; ; blanks++ {
+	for blanks, empty := 0, 0; ; blanks++ {
 		next, err := r.source.next()
-		next.blanksAbove = blanks
+		next.blanksAbove, next.emptyAbove = blanks, empty
 		if len(next.cells) > MaxColumns {
 			return row{}, badinput.At(r.Place(next.line), "%d columns are more than the limit of %d", len(next.cells), MaxColumns)
 		}
 		if err != nil || r.strict || firstFilled(next.cells) >= 0 {
+			if err != nil && blanks > 0 {
+				r.belowLast = next
+			}
 			return next, err
 		}
+		empty += count(len(next.cells) > 1)
 	}
 }
 
@@ -243,12 +255,22 @@ func (r *Reader) readAhead() error {
 
 // Next returns a cell for each column of the header, valid until the next call, or io.EOF.
 func (r *Reader) Next() ([]Cell, error) {
+	if r.keepsEveryRow {
+		return r.nextOfEveryRow()
+	}
+	return r.nextFilled()
+}
+
+func (r *Reader) nextFilled() ([]Cell, error) {
 	for {
 		next, err := r.nextAboveFooter()
 		if err != nil {
 			return nil, err
 		}
-		r.line, r.BlankRows = next.line, r.BlankRows+next.blanksAbove
+		if r.keepsEveryRow {
+			r.noteEmptyRows(next)
+		}
+		r.line = next.line
 		if r.strict {
 			return next.cells, nil
 		}

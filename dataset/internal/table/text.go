@@ -70,6 +70,7 @@ func readText(name string, file io.Reader, options Options) (*Reader, error) {
 		return readARFF(name, input, options)
 	}
 	d := findDialect(start, input.endsInCR, options.Wanted)
+	input.indents = [2][]byte{[]byte("\n "), []byte(string(d.delimiter) + " ")}
 	return newReader(name, &textSource{name: name, input: input, records: newRecords(input, d)}, layout{delimiter: d.delimiter}, options)
 }
 
@@ -94,7 +95,10 @@ func (s *textSource) next() (row, error) {
 	}
 	s.cells = s.cells[:0]
 	for _, field := range record[:min(len(record), MaxColumns+1)] {
-		s.cells = append(s.cells, Cell{Text: trim(field)})
+		s.cells = append(s.cells, textCell(field))
+	}
+	if s.input.indented {
+		s.markIndents(record)
 	}
 	return row{cells: s.cells, line: s.line}, nil
 }
@@ -122,6 +126,9 @@ type lineInput struct {
 	from     io.Reader
 	endsInCR bool
 	sinceRow int
+	// indented is true once the text has had a space after a line's end or a delimiter, which is in indents.
+	indented bool
+	indents  [2][]byte
 }
 
 func (l *lineInput) Read(buffer []byte) (int, error) {
@@ -133,5 +140,6 @@ func (l *lineInput) Read(buffer []byte) (int, error) {
 	if l.endsInCR {
 		copy(buffer, bytes.ReplaceAll(buffer[:n], []byte("\r"), []byte("\n")))
 	}
+	l.indented = l.indented || bytes.Contains(buffer[:n], l.indents[0]) || bytes.Contains(buffer[:n], l.indents[1])
 	return n, err
 }

@@ -160,7 +160,7 @@ func (t richText) String() string {
 			return string(rune(code))
 		})
 	}
-	return trim(text)
+	return text
 }
 
 func (b *workbook) loadStrings(part string) error {

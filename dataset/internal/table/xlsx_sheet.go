@@ -212,6 +212,7 @@ func (s *sheetSource) readCell(start xml.StartElement, column int) (Cell, error)
 		}
 		return Cell{Text: "=" + formula, form: unsavedForm}, nil
 	}
+	text := value
 	switch value = strings.TrimSpace(value); {
 	case value == "":
 		return Cell{}, nil
@@ -220,14 +221,14 @@ func (s *sheetSource) readCell(start xml.StartElement, column int) (Cell, error)
 		if err != nil || at < 0 || at >= len(s.book.strings) {
 			return Cell{}, fmt.Errorf("there is no shared string %s", Quote(value))
 		}
-		return Cell{Text: s.book.strings[at]}, nil
+		return textCell(s.book.strings[at]), nil
 	case kind == "b":
 		return truthCell(value == "1" || value == "true"), nil
 	case kind == "" || kind == "n":
 		style, _ := strconv.Atoi(cmp.Or(attribute(start, "s"), "0"))
 		return s.book.numberCell(value, style), nil
 	}
-	return Cell{Text: richText{Whole: value}.String()}, nil // a string, an error such as #N/A, or a date as text
+	return textCell(richText{Whole: text}.String()), nil // a string, an error such as #N/A, or a date as text
 }
 
 // isUnsaved reports whether a formula's stored result is none. Programs that cannot compute formulas store nothing,

@@ -125,6 +125,7 @@ func (f *feed) finish(i int, result *kernels.Result) error {
 		trimmed.Log = nil
 	}
 	outcome := training.Outcome(&trimmed)
+	training.Rescale(&outcome, f.Problems[g.problem].ErrorUnit())
 
 	var details store.Details
 	if keeps.Has(store.KeptWeights) {

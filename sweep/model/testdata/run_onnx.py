@@ -1,4 +1,4 @@
-"""Check ONNX files and run them on raw columns. The job comes on standard input, and the answers go out, as JSON."""
+"""Check ONNX files and run them on raw columns. The jobs come on standard input, and the answers go out, as JSON."""
 
 import json
 import sys
@@ -13,9 +13,9 @@ def run(path: str, columns: dict[str, list[Any]]) -> dict[str, Any]:
     onnx.checker.check_model(path, full_check=True)
     session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
     names = session.get_modelmeta().custom_metadata_map
-    types = {"numbers": np.float32, "categories": object}
+    types = {"tensor(float)": np.float32, "tensor(double)": np.float64, "tensor(string)": object}
     feed = {
-        matrix.name: np.array([columns[name] for name in json.loads(names[matrix.name])], types[matrix.name]).T
+        matrix.name: np.array([columns[name] for name in json.loads(names[matrix.name])], types[matrix.type]).T
         for matrix in session.get_inputs()
     }
     if not json.loads(names["classes"]):
@@ -25,5 +25,4 @@ def run(path: str, columns: dict[str, list[Any]]) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    job = json.load(sys.stdin.buffer)
-    json.dump([run(path, job["columns"]) for path in job["models"]], sys.stdout)
+    json.dump([run(job["model"], job["columns"]) for job in json.load(sys.stdin.buffer)], sys.stdout)

@@ -24,7 +24,7 @@ func (m *Machine) loadData(slot int, data *kernels.Data) error {
 			m.putScalar(m.affine+(3*column+i)*vector, slot, value)
 		}
 		if column >= table.Inputs {
-			m.putScalar(m.units+(column-table.Inputs)*vector, slot, 1/affine.Scale)
+			m.putScalar(m.units+(column-table.Inputs)*vector, slot, data.TargetUnit(column-table.Inputs))
 		}
 	}
 	first := !slices.ContainsFunc(m.slots, hasData)

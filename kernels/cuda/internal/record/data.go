@@ -55,7 +55,7 @@ func encodeLines[T kernels.Real](l *Layout, record []byte, data *kernels.Data, l
 	}
 	if line == 0 {
 		for target := range data.Table.Targets {
-			numbers[target] = T(1 / data.StoredAffine(data.Table.Inputs+target).Scale)
+			numbers[target] = T(data.TargetUnit(target))
 		}
 		numbers, line = numbers[l.Line:], 1
 	}

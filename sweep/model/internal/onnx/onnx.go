@@ -28,6 +28,7 @@ const (
 	Float  Type = 1
 	Int64  Type = 7
 	String Type = 8
+	Double Type = 11
 )
 
 // AnyRows is the dimension that the caller of a graph chooses.
@@ -137,16 +138,25 @@ func attribute(name string, value any) message {
 	panic(fmt.Sprintf("onnx: attribute %s has type %T", name, value))
 }
 
-// Number is a float scalar.
-func (g *Graph) Number(value float64) Value { return g.Floats([]float64{value}) }
+// Number is a scalar of the type Float or Double.
+func (g *Graph) Number(of Type, value float64) Value { return g.Numbers(of, []float64{value}) }
 
-// Floats is a float tensor, in row-major order.
-func (g *Graph) Floats(values []float64, shape ...int) Value {
+// Numbers is a tensor of the type Float or Double, in row-major order.
+func (g *Graph) Numbers(of Type, values []float64, shape ...int) Value {
 	var raw []byte
 	for _, value := range values {
-		raw = binary.LittleEndian.AppendUint32(raw, math.Float32bits(float32(value)))
+		if of == Double {
+			raw = binary.LittleEndian.AppendUint64(raw, math.Float64bits(value))
+		} else {
+			raw = binary.LittleEndian.AppendUint32(raw, math.Float32bits(float32(value)))
+		}
 	}
-	return g.constant(Float, shape, message{}.bytes(9, raw))
+	return g.constant(of, shape, message{}.bytes(9, raw))
+}
+
+// Cast converts a tensor to a type.
+func (g *Graph) Cast(value Value, to Type) Value {
+	return g.OpWith("Cast", Attributes{"to": int(to)}, value)
 }
 
 // Ints is an int64 vector.
