@@ -8,6 +8,7 @@ import (
 	"github.com/myriad/myriad/dataset/badinput"
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/optim"
+	"github.com/myriad/myriad/optim/methods"
 )
 
 type choices = optim.Choices
@@ -51,7 +52,7 @@ func general() []Workload {
 // features varies one thing at a time from small-scg and online-sgd.
 func features() []Workload {
 	var all []Workload
-	for _, optimizer := range optim.Optimizers() {
+	for _, optimizer := range methods.Optimizers() {
 		all = append(all, small.With(optimizer, choices{"optimizer": optimizer}))
 	}
 	all = append(all, small.With("scg-exact", choices{"curvature": "exact"}), online.With("momentum", choices{"momentum": 0.5}))
@@ -77,7 +78,7 @@ func features() []Workload {
 // policies is the sixteen presets, row by row, on one network.
 func policies() []Workload {
 	var all []Workload
-	for _, preset := range optim.Presets() {
+	for _, preset := range methods.Presets() {
 		if preset.Hidden == "" || preset.Hidden == "10" {
 			w := online.With(preset.Name, choices{"epochs": 600, "rate": 0.025}).With(preset.Name, preset.Choices)
 			w.Validated = true

@@ -2,7 +2,7 @@ package bench
 
 import (
 	"github.com/myriad/myriad/dataset/badinput"
-	"github.com/myriad/myriad/optim"
+	"github.com/myriad/myriad/optim/methods"
 )
 
 // A Selection asks for workloads: each of the named ones and each of the shapes, with every optimizer and precision.
@@ -44,7 +44,7 @@ func (s Selection) Workloads() ([]Workload, error) {
 				all[i] = all[i].With(all[i].Name, choices{key: value})
 			}
 		}
-		if _, err := optim.Configure(all[i].Choices, optim.Context{HasValidation: true, Targets: optim.Targets{Classes: true}}); err != nil {
+		if _, err := methods.Configure(all[i].Choices, methods.Context{HasValidation: true, Targets: methods.Targets{Classes: true}}); err != nil {
 			return nil, badinput.Errorf("%w", err)
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/optim"
+	"github.com/myriad/myriad/optim/methods"
 )
 
 // A Workload is a way to train on a noisy nonlinear problem of some size.
@@ -113,7 +114,7 @@ func (w Workload) table(classes bool) dataset.Spec {
 
 // A job is a workload made ready to run.
 type job struct {
-	*optim.Configuration
+	*methods.Configuration
 	recipe kernels.Recipe
 	view   *dataset.View
 }
@@ -130,9 +131,9 @@ func (w Workload) prepare(ctx context.Context) (*job, error) {
 	if err != nil {
 		return nil, err
 	}
-	configuration, err := optim.Configure(w.Choices, optim.Context{
+	configuration, err := methods.Configure(w.Choices, methods.Context{
 		Init: w.Init, HasValidation: w.Validated,
-		Targets: optim.Targets{Classes: problem.Task == dataset.Classification, Low: view.Low, High: view.High},
+		Targets: methods.Targets{Classes: problem.Task == dataset.Classification, Low: view.Low, High: view.High},
 	})
 	if err != nil {
 		return nil, badinput.At(w.Name, "%w", err)

@@ -8,6 +8,7 @@ import (
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/optim"
+	"github.com/myriad/myriad/optim/methods"
 )
 
 // A Problem is a network with noisy synthetic data.
@@ -19,11 +20,11 @@ type Problem struct {
 }
 
 // Targets describes the targets.
-func (p Problem) Targets() optim.Targets {
+func (p Problem) Targets() methods.Targets {
 	if p.Output == "tanh" {
-		return optim.Targets{Classes: p.Classes, Low: -1, High: 1}
+		return methods.Targets{Classes: p.Classes, Low: -1, High: 1}
 	}
-	return optim.Targets{Classes: p.Classes, High: 1}
+	return methods.Targets{Classes: p.Classes, High: 1}
 }
 
 // Data draws a table, a split and a scaling. The inputs lie far from zero, and a few are missing.
@@ -81,10 +82,10 @@ func (p Problem) row(random *rand.Rand) []float64 {
 }
 
 // Configure returns a configuration for the problem, and its recipe.
-func (p Problem) Configure(t testing.TB, choices optim.Choices, start []float64) (*optim.Configuration, kernels.Recipe) {
+func (p Problem) Configure(t testing.TB, choices optim.Choices, start []float64) (*methods.Configuration, kernels.Recipe) {
 	t.Helper()
-	context := optim.Context{Targets: p.Targets(), HasValidation: p.Counts[kernels.Validation] > 0, Start: start, Curve: true}
-	configuration, err := optim.Configure(choices, context)
+	context := methods.Context{Targets: p.Targets(), HasValidation: p.Counts[kernels.Validation] > 0, Start: start, Curve: true}
+	configuration, err := methods.Configure(choices, context)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/myriad/myriad/dataset"
-	"github.com/myriad/myriad/optim"
+	"github.com/myriad/myriad/optim/methods"
 	"github.com/myriad/myriad/sweep"
 	"github.com/myriad/myriad/sweep/rank"
 	"github.com/myriad/myriad/sweep/store"
@@ -35,8 +35,8 @@ func removals(p *rank.Problem, method string, isRelevant []bool) (decoys, releva
 	return mean(false), mean(true), err
 }
 
-func pruningPresets() []optim.Preset {
-	return slices.DeleteFunc(optim.Presets(), func(p optim.Preset) bool { return p.Choices["prune"] == nil })
+func pruningPresets() []methods.Preset {
+	return slices.DeleteFunc(methods.Presets(), func(p methods.Preset) bool { return p.Choices["prune"] == nil })
 }
 
 func decoyTable(folder *sweep.Folder, ranking *rank.Ranking) (Table, error) {

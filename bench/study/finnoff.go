@@ -12,7 +12,7 @@ import (
 
 	"github.com/myriad/myriad/dataset"
 	"github.com/myriad/myriad/kernels"
-	"github.com/myriad/myriad/optim"
+	"github.com/myriad/myriad/optim/methods"
 	"github.com/myriad/myriad/sweep"
 	"github.com/myriad/myriad/sweep/rank"
 	"github.com/myriad/myriad/sweep/rank/stats"
@@ -51,7 +51,7 @@ func processes(keep func(dataset.Process) bool) (names []string) {
 // presets maps the paper's symbols to the presets' names.
 func presets() map[string]string {
 	names := map[string]string{}
-	for _, preset := range optim.Presets() {
+	for _, preset := range methods.Presets() {
 		names[preset.Paper] = preset.Name
 	}
 	return names
@@ -69,7 +69,7 @@ func finnoffSpec() *spec.Spec {
 		s.Data = append(s.Data, dataset.Spec{Name: name, Generator: "finnoff:" + name})
 	}
 	products, others := processes(isProduct), processes(func(p dataset.Process) bool { return !isProduct(p) })
-	for _, preset := range optim.Presets() {
+	for _, preset := range methods.Presets() {
 		if preset.Choices["rate_factor"] == nil {
 			s.Methods = append(s.Methods, spec.Choices{"preset": preset.Name})
 			continue
@@ -100,8 +100,8 @@ func finnoffTables(ctx context.Context, folder *sweep.Folder) ([]Table, error) {
 // tierTable sets our tiers beside a column of paperTiers, in the paper's order.
 func tierTable(ranking *rank.Ranking, which string, names []string, column int) Table {
 	problems := slices.DeleteFunc(slices.Clone(ranking.Problems), func(p *rank.Problem) bool { return !slices.Contains(names, p.Name) })
-	standings, methods := rank.MeanTiers(problems), optim.Presets()
-	slices.SortStableFunc(methods, func(a, b optim.Preset) int {
+	standings, presets := rank.MeanTiers(problems), methods.Presets()
+	slices.SortStableFunc(presets, func(a, b methods.Preset) int {
 		return cmp.Compare(paperTiers[a.Paper][column], paperTiers[b.Paper][column])
 	})
 	t := Table{
@@ -109,7 +109,7 @@ func tierTable(ranking *rank.Ranking, which string, names []string, column int) 
 		Rows:  [][]string{append([]string{"method", "symbol", "paper", "ours"}, names...)},
 	}
 	var paper, ours []float64
-	for _, method := range methods {
+	for _, method := range presets {
 		i := slices.IndexFunc(standings, func(s rank.Standing) bool { return s.Name == method.Name })
 		if i < 0 {
 			return Table{Title: t.Title, Notes: []string{"Tiers need at least two seeds."}}
@@ -136,13 +136,13 @@ func testLoss(run store.Record) float64 {
 
 func lossTable(r results, seeds int) Table {
 	t := Table{Title: fmt.Sprintf("Mean test loss over %d replicates; the noise is the least possible", seeds), Rows: [][]string{{"process", "noise"}}}
-	for _, preset := range optim.Presets() {
+	for _, preset := range methods.Presets() {
 		t.Rows[0] = append(t.Rows[0], preset.Paper)
 	}
 	diverged := 0
 	for _, process := range dataset.FinnoffProcesses() {
 		row := []string{process.Name, cell("%.1f", process.Noise)}
-		for _, preset := range optim.Presets() {
+		for _, preset := range methods.Presets() {
 			runs := r.of(process.Name, preset.Name)
 			row = append(row, cell("%.3f", stat.Mean(each(runs, testLoss), nil)))
 			diverged += len(withStatus(runs, kernels.Diverged))

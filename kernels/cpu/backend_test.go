@@ -16,6 +16,7 @@ import (
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu"
 	"github.com/myriad/myriad/optim"
+	"github.com/myriad/myriad/optim/methods"
 )
 
 func problem(inputs, hidden, rows int) conformance.Problem {
@@ -80,7 +81,7 @@ func TestEpochsDoNotAllocate(t *testing.T) {
 
 func TestCancellingEndsAnEndlessRun(t *testing.T) {
 	p := problem(8, 4, 100)
-	configuration, recipe := p.Configure(t, optim.Choices{"optimizer": "sgd", "epochs": optim.MaxEpochs, "stop": "none"}, nil)
+	configuration, recipe := p.Configure(t, optim.Choices{"optimizer": "sgd", "epochs": methods.MaxEpochs, "stop": "none"}, nil)
 	ctx, cancel := context.WithCancel(t.Context())
 	cohort, _ := conformance.Cohort(recipe, kernels.Run{Data: p.Data(0), Settings: configuration.Settings})
 	cohort.Checkpoint = func(int, []float64) error { cancel(); return nil }

@@ -10,14 +10,14 @@ import (
 	"github.com/myriad/myriad/dataset"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu"
-	"github.com/myriad/myriad/optim"
+	"github.com/myriad/myriad/optim/methods"
 	"github.com/myriad/myriad/sweep/internal/plan"
 	"github.com/myriad/myriad/sweep/store"
 )
 
 // ofRow is a row's score, by the expressions that training sums for a record. For the root mean squared error it is the square.
 func (m Measure) ofRow(coding dataset.Coding) func(*kernels.Step) kernels.Value {
-	targets := optim.Targets{Classes: m.Task == dataset.Classification, Low: coding.Low, High: coding.High}
+	targets := methods.Targets{Classes: m.Task == dataset.Classification, Low: coding.Low, High: coding.High}
 	return func(s *kernels.Step) kernels.Value {
 		switch {
 		case m.ByError:

@@ -1,7 +1,7 @@
 package spec
 
 import (
-	"github.com/myriad/myriad/optim"
+	"github.com/myriad/myriad/optim/methods"
 	"github.com/myriad/myriad/sweep/internal/grid"
 	"github.com/myriad/myriad/sweep/internal/network"
 	"github.com/myriad/myriad/sweep/store"
@@ -50,7 +50,7 @@ func (s *Spec) Grid() (*grid.Grid, error) {
 func (s *Spec) grid() *grid.Grid {
 	g := &grid.Grid{
 		Network: s.Network, Train: s.Train, Samples: s.Samples, SampleSeed: s.SampleSeed, DataSets: len(s.Data),
-		Networks: network.NewCatalogue(s.Graphs), Training: optim.NewCatalogue(s.Optimizers, s.Losses),
+		Networks: network.NewCatalogue(s.Graphs), Training: methods.NewCatalogue(s.Optimizers, s.Losses),
 		OtherKeys: map[string]string{}, Origins: &s.origins,
 	}
 	for _, method := range s.Methods {

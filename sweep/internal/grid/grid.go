@@ -5,7 +5,7 @@ package grid
 import (
 	"reflect"
 
-	"github.com/myriad/myriad/optim"
+	"github.com/myriad/myriad/optim/methods"
 	"github.com/myriad/myriad/sweep/internal/network"
 )
 
@@ -27,7 +27,7 @@ type Grid struct {
 
 	// Networks and Training hold the built-in components and the user's own, with their keys.
 	Networks *network.Catalogue
-	Training *optim.Catalogue
+	Training *methods.Catalogue
 	// OtherKeys says where each of a spec's other keys belongs, as a message puts it.
 	OtherKeys map[string]string
 	*Origins

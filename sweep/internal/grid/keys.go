@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/myriad/myriad/internal/key"
-	"github.com/myriad/myriad/optim"
+	"github.com/myriad/myriad/optim/methods"
 	"github.com/myriad/myriad/sweep/internal/network"
 )
 
@@ -119,7 +119,7 @@ func (g *Grid) NamesUnknownComponent() bool {
 
 func presetNames() []string {
 	var names []string
-	for _, preset := range optim.Presets() {
+	for _, preset := range methods.Presets() {
 		names = append(names, preset.Name)
 	}
 	return names
@@ -129,7 +129,7 @@ func presetNames() []string {
 func (g *Grid) presetChoices(method int) map[string]Table {
 	_, home := g.choice(method, Preset.Name)
 	presets := map[string]Table{}
-	for _, preset := range optim.Presets() {
+	for _, preset := range methods.Presets() {
 		choices := Table{}
 		maps.Copy(choices, preset.Choices)
 		if preset.Hidden != "" {

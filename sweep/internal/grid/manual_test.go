@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/myriad/myriad/internal/key"
-	"github.com/myriad/myriad/optim"
+	"github.com/myriad/myriad/optim/methods"
 	"github.com/myriad/myriad/sweep/internal/network"
 )
 
@@ -40,7 +40,7 @@ func defaultsIn(page string) map[string][]string {
 }
 
 func TestTheManualAgreesWithTheDeclarations(t *testing.T) {
-	g := &Grid{Networks: network.NewCatalogue(nil), Training: optim.NewCatalogue(nil, nil)}
+	g := &Grid{Networks: network.NewCatalogue(nil), Training: methods.NewCatalogue(nil, nil)}
 	for table, path := range map[string]string{"network": "../../../docs/spec.md", "train": "../../../docs/methods.md"} {
 		page, err := os.ReadFile(path)
 		if err != nil {

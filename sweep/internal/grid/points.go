@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/myriad/myriad/internal/key"
-	"github.com/myriad/myriad/optim"
+	"github.com/myriad/myriad/optim/methods"
 )
 
 // A Point is one method with one value for each of the keys that the spec gives.
@@ -125,7 +125,7 @@ func (g *Grid) methodName(method int, choices Table, methodOfName map[string]int
 	if name, named := key.Scalar(g.methods()[method]["name"]).(string); named {
 		return name
 	}
-	name := optim.DefaultOptimizer
+	name := methods.DefaultOptimizer
 	for _, source := range slices.Backward(NameKeys) {
 		if value, given := choices[source].(string); given {
 			name = value

@@ -8,7 +8,7 @@ import (
 
 	"github.com/myriad/myriad/dataset"
 	"github.com/myriad/myriad/kernels"
-	"github.com/myriad/myriad/optim"
+	"github.com/myriad/myriad/optim/methods"
 	"github.com/myriad/myriad/sweep/store"
 )
 
@@ -34,7 +34,7 @@ type groupKey struct {
 // A member is a configuration of a group, with its limit on epochs.
 type member struct{ configuration, epochs int32 }
 
-func (b *builder) group(problem, method int, n *problemNetwork, training *optim.Configuration) (int32, error) {
+func (b *builder) group(problem, method int, n *problemNetwork, training *methods.Configuration) (int32, error) {
 	p, err := b.program(problem, method, n, training)
 	if err != nil {
 		return 0, err

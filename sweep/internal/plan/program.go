@@ -7,7 +7,7 @@ import (
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/expr"
-	"github.com/myriad/myriad/optim"
+	"github.com/myriad/myriad/optim/methods"
 	"github.com/myriad/myriad/sweep/store"
 )
 
@@ -19,7 +19,7 @@ type program struct {
 	network *problemNetwork
 	// training is the first configuration with this program, and method and rows are its method's index and its rows.
 	// The others differ from it only in their settings.
-	training *optim.Configuration
+	training *methods.Configuration
 	method   int
 	rows     [3]int
 
@@ -35,12 +35,12 @@ type program struct {
 
 type programKey struct {
 	network, start string
-	structure      optim.Structure
+	structure      methods.Structure
 	// rows is set only for a user's optimizer, whose code, and so its runs' ids, may depend on the numbers of rows.
 	rows [3]int
 }
 
-func (b *builder) program(problem, method int, n *problemNetwork, training *optim.Configuration) (*program, error) {
+func (b *builder) program(problem, method int, n *problemNetwork, training *methods.Configuration) (*program, error) {
 	key, rows := programKey{network: n.name, start: n.startHash, structure: training.Structure}, b.Plan.Problems[problem].Rows
 	if training.Method.Own {
 		key.rows = rows

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/myriad/myriad/kernels"
-	"github.com/myriad/myriad/optim"
+	"github.com/myriad/myriad/optim/methods"
 	"github.com/myriad/myriad/sweep/store"
 )
 
@@ -93,7 +93,7 @@ func (f *feed) start(i int) kernels.Run {
 	g := f.groups[at.group]
 	started := kernels.Run{Seed: uint64(seed), Data: g.view.Replicate(int(seed)), Settings: g.settingsOf(at.member)}
 	if !f.keeps(seed).Has(store.KeptCurve) {
-		optim.SkipCurve(started.Settings)
+		methods.SkipCurve(started.Settings)
 	}
 	if f.keeps(seed).Has(store.KeptWeights) {
 		f.scalings[i] = new(started.Data.Columns)

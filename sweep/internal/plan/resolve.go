@@ -9,7 +9,7 @@ import (
 	"github.com/myriad/myriad/dataset"
 	"github.com/myriad/myriad/internal/key"
 	"github.com/myriad/myriad/kernels"
-	"github.com/myriad/myriad/optim"
+	"github.com/myriad/myriad/optim/methods"
 	"github.com/myriad/myriad/sweep/internal/grid"
 	"github.com/myriad/myriad/sweep/internal/network"
 	"github.com/myriad/myriad/sweep/spec"
@@ -64,16 +64,16 @@ func (b *builder) resolve(problem int, point grid.Point) (*resolvedPoint, error)
 }
 
 // configure reads every key of a point. Its errors are of type [*key.Error].
-func (b *builder) configure(problem int, r *key.Resolver) (*problemNetwork, *optim.Configuration, error) {
+func (b *builder) configure(problem int, r *key.Resolver) (*problemNetwork, *methods.Configuration, error) {
 	n, err := b.network(problem, r)
 	if err != nil {
 		return nil, nil, err
 	}
 	grid.Preset.Read(r)
 	stored := &b.Plan.Problems[problem]
-	training, err := b.grid.Training.Configure(r, optim.Context{
+	training, err := b.grid.Training.Configure(r, methods.Context{
 		Loss:          n.defaultLoss(stored.Task),
-		Targets:       optim.Targets{Classes: stored.Task == dataset.Classification, Low: n.view.Low, High: n.view.High},
+		Targets:       methods.Targets{Classes: stored.Task == dataset.Classification, Low: n.view.Low, High: n.view.High},
 		HasValidation: stored.Rows[kernels.Validation] > 0,
 		Init:          network.Init.Read(r),
 		Start:         n.start,

@@ -8,7 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/myriad/myriad/dataset"
-	"github.com/myriad/myriad/optim"
+	"github.com/myriad/myriad/optim/methods"
 	"github.com/myriad/myriad/sweep/internal/network"
 	"github.com/myriad/myriad/sweep/spec"
 )
@@ -29,21 +29,21 @@ func lastOf(method spec.Choices, key string, values ...float64) []any {
 }
 
 func TestAFractionIsOnlyEverASetting(t *testing.T) {
-	methods := []spec.Choices{
+	candidates := []spec.Choices{
 		{"optimizer": "scg", "loss": "exponential", "prune": "epsi"},
 		{"optimizer": "sgd", "loss": "minimum-variance", "preset": "elimination-adaptive"},
 		{"optimizer": "quickprop", "prune": "magnitude", "penalty": "decay"},
 		{"prune": "obd", "stop": "none"},
 	}
-	for _, optimizer := range optim.Optimizers() {
-		methods = append(methods, spec.Choices{"optimizer": optimizer})
+	for _, optimizer := range methods.Optimizers() {
+		candidates = append(candidates, spec.Choices{"optimizer": optimizer})
 	}
-	for _, key := range append(optim.NewCatalogue(nil, nil).Keys(), network.Keys()...) {
+	for _, key := range append(methods.NewCatalogue(nil, nil).Keys(), network.Keys()...) {
 		if key.Check(0.75) != nil {
 			continue
 		}
 		tried := false
-		for _, method := range methods {
+		for _, method := range candidates {
 			if alone := lastOf(method, key.Name, 0.75); alone != nil {
 				if diff := cmp.Diff(alone, lastOf(method, key.Name, 0.25, 0.75)); diff != "" {
 					t.Errorf("%s is planned otherwise after a neighbour:\n%s", key.Name, diff)

@@ -1,4 +1,4 @@
-package optim
+package methods
 
 import (
 	"errors"
@@ -8,6 +8,7 @@ import (
 
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/internal/key"
+	"github.com/myriad/myriad/optim"
 )
 
 // A Catalogue holds the built-in optimizers and losses and a user's own, ready to configure the points of a sweep.
@@ -16,28 +17,28 @@ type Catalogue struct {
 	Err error
 
 	optimizer, loss key.Of[string]
-	kinds           map[string]Kind
+	kinds           map[string]*kind
 	losses          map[string]graph.LossKind
 }
 
 // NewCatalogue adds a user's components to the built-in ones. An own component replaces a built-in one of its name,
 // so a program keeps working when myriad gains a component of that name.
-func NewCatalogue(optimizers []Kind, losses map[string]graph.Loss) *Catalogue {
-	c := &Catalogue{kinds: map[string]Kind{}, losses: map[string]graph.LossKind{}}
+func NewCatalogue(optimizers []optim.Kind, losses map[string]graph.Loss) *Catalogue {
+	c := &Catalogue{kinds: map[string]*kind{}, losses: map[string]graph.LossKind{}}
 	optimizerNames, lossNames := Optimizers(), graph.Losses()
 	for _, kind := range builtIn {
 		c.kinds[kind.Name] = kind
 	}
-	for _, kind := range optimizers {
+	for _, own := range optimizers {
+		kind := &kind{Kind: own, own: true, firstMade: map[string]optim.Optimizer{}}
 		switch earlier, taken := c.kinds[kind.Name]; {
-		case kind.Name == "" || kind.New == nil && kind.optimizer == nil:
-			c.Err = errors.New("an optimizer of your own needs a Name and New; optim.Define makes one")
-		case earlier.own:
+		case kind.Name == "" || kind.New == nil && kind.Optimizer == nil:
+			c.Err = errors.New("an optimizer of your own needs a Name and an Optimizer; optim.Define makes one")
+		case taken && earlier.own:
 			c.Err = fmt.Errorf("two optimizers of your own are named %q", kind.Name)
 		case !taken:
 			optimizerNames = append(optimizerNames, kind.Name)
 		}
-		kind.own, kind.firstMade = true, map[string]Optimizer{}
 		kind.keys = kind.declared()
 		c.kinds[kind.Name] = kind
 	}

@@ -1,4 +1,4 @@
-package optim
+package methods
 
 import (
 	"cmp"
@@ -10,6 +10,7 @@ import (
 
 	"github.com/myriad/myriad/internal/key"
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/optim"
 	"github.com/myriad/myriad/optim/policy"
 )
 
@@ -29,14 +30,14 @@ type Context struct {
 // A Configuration is one way to train, ready to run.
 type Configuration struct {
 	// Choices holds just the keys that matter to this configuration, with defaults filled in.
-	Choices  Choices
+	Choices  optim.Choices
 	Method   Training
 	Settings kernels.Settings
 	Structure
 	LossKeys  *key.Group
 	Epochs    int
 	Gradients int // in an epoch
-	// CompilesNumbers is true for an optimizer made by [Kind.New], which may compile any number into its program.
+	// CompilesNumbers is true for an optimizer made by [optim.Kind.New], which may compile any number into its program.
 	CompilesNumbers bool
 }
 
@@ -67,7 +68,7 @@ func (c *Configuration) Recipe(model *kernels.Model, counts [3]int) kernels.Reci
 }
 
 // Configure resolves the keys of built-in methods. Keys that this configuration has no use for are checked and then left out.
-func Configure(choices Choices, context Context) (*Configuration, error) {
+func Configure(choices optim.Choices, context Context) (*Configuration, error) {
 	catalogue := NewCatalogue(nil, nil)
 	given, keys := map[string]any{}, catalogue.Keys()
 	for name, value := range choices {
@@ -122,8 +123,8 @@ func (catalogue *Catalogue) Configure(r *key.Resolver, context Context) (*Config
 	return c, nil
 }
 
-func (c *Configuration) readOptimizer(r *key.Resolver, kind Kind) {
-	c.Method.Optimizer, c.Method.Own, c.Gradients = kind.optimizer, kind.own, kind.Gradients
+func (c *Configuration) readOptimizer(r *key.Resolver, kind *kind) {
+	c.Method.Optimizer, c.Method.Own, c.Gradients = kind.Optimizer, kind.own, kind.Gradients
 	if kind.configure != nil {
 		c.Method.Optimizer = kind.configure(r)
 	} else {

@@ -1,8 +1,9 @@
-package optim
+package methods
 
 import (
 	"github.com/myriad/myriad/internal/key"
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/optim"
 )
 
 // scg is Møller's scaled conjugate gradient. Each step tries one point along the direction p:
@@ -19,20 +20,20 @@ type scg struct {
 }
 
 func init() {
-	var curvature key.Of[string]
-	var sigma, damping key.Of[float64]
-	keys := register(Kind{Name: "scg", Gradients: 2, position: 1, configure: func(r *key.Resolver) Optimizer {
+	k := register(1, "scg", scg{}, nil)
+	k.Gradients = 2
+	curvature := key.Word(k.keys, "curvature", "difference", []string{"difference", "exact"}, "how scg finds p·Hp")
+	// In float32, a shorter probe is mostly rounding error.
+	sigma := k.keys.Number("sigma", 1e-4, 1e-12, 1, "the length of scg's probe").When("precision", kernels.Float32, 1e-3)
+	damping := k.keys.Number("damping", 1e-6, leastDamping, mostDamping, "scg's first λ")
+	k.configure = func(r *key.Resolver) optim.Optimizer {
 		exact := curvature.Read(r) == "exact"
 		if !exact {
 			sigma.Read(r)
 		}
 		damping.Read(r)
 		return scg{exact: exact}
-	}})
-	curvature = key.Word(keys, "curvature", "difference", []string{"difference", "exact"}, "how scg finds p·Hp")
-	// In float32, a shorter probe is mostly rounding error.
-	sigma = keys.Number("sigma", 1e-4, 1e-12, 1, "the length of scg's probe").When("precision", kernels.Float32, 1e-3)
-	damping = keys.Number("damping", 1e-6, leastDamping, mostDamping, "scg's first λ")
+	}
 }
 
 // λ would otherwise overflow after many rejections, or underflow to a zero that it never leaves.

@@ -1,12 +1,9 @@
-package optim
+package methods
 
 import (
 	"github.com/myriad/myriad/internal/key"
 	"github.com/myriad/myriad/kernels"
 )
-
-// Choices maps training keys to their values: numbers, strings and bools.
-type Choices map[string]any
 
 // MaxEpochs is the limit on epochs. Counts up to it are exact in float32.
 const MaxEpochs = 10_000_000

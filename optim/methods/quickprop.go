@@ -1,6 +1,9 @@
-package optim
+package methods
 
-import "github.com/myriad/myriad/kernels"
+import (
+	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/optim"
+)
 
 // quickprop is Fahlman's method, which takes each weight to the minimum of a parabola through its last two slopes.
 // With S = −g, the last step d' and slope S', s = sign(d') and ε = rate/fan-in:
@@ -14,7 +17,7 @@ import "github.com/myriad/myriad/kernels"
 type quickprop struct{}
 
 func init() {
-	keys := register(Kind{Name: "quickprop", optimizer: quickprop{}, Gradients: 1, position: 2, Defaults: Choices{"rate": 1}})
+	keys := register(2, "quickprop", quickprop{}, optim.Choices{"rate": 1}).keys
 	keys.Number("growth", 1.75, 1e-3, 1e3, "the most that a quickprop step can grow")
 	keys.Number("prime_offset", 0, 0, 1, "added to the slope of squashing outputs")
 }

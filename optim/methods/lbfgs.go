@@ -1,4 +1,4 @@
-package optim
+package methods
 
 import (
 	"fmt"
@@ -16,7 +16,7 @@ import (
 type lbfgs struct{}
 
 func init() {
-	register(Kind{Name: "lbfgs", optimizer: lbfgs{}, Gradients: 1, position: 6})
+	register(6, "lbfgs", lbfgs{}, nil)
 }
 
 const (

@@ -1,4 +1,4 @@
-package optim
+package methods
 
 import "github.com/myriad/myriad/kernels"
 

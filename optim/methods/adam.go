@@ -1,6 +1,9 @@
-package optim
+package methods
 
-import "github.com/myriad/myriad/kernels"
+import (
+	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/optim"
+)
 
 // adam is Kingma and Ba's method. In step t:
 //
@@ -11,7 +14,7 @@ import "github.com/myriad/myriad/kernels"
 type adam struct{}
 
 func init() {
-	register(Kind{Name: "adam", optimizer: adam{}, Gradients: 1, position: 5, Defaults: Choices{"rate": 0.001, "batch": 32}})
+	register(5, "adam", adam{}, optim.Choices{"rate": 0.001, "batch": 32})
 }
 
 const beta1, beta2, adamEpsilon = 0.9, 0.999, 1e-8

@@ -1,4 +1,4 @@
-package optim_test
+package methods_test
 
 import (
 	"errors"
@@ -10,11 +10,12 @@ import (
 	"github.com/myriad/myriad/internal/key"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/optim"
+	"github.com/myriad/myriad/optim/methods"
 )
 
-func configure(t *testing.T, choices optim.Choices, validation bool) *optim.Configuration {
+func configure(t *testing.T, choices optim.Choices, validation bool) *methods.Configuration {
 	t.Helper()
-	c, err := optim.Configure(choices, optim.Context{HasValidation: validation})
+	c, err := methods.Configure(choices, methods.Context{HasValidation: validation})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -33,7 +34,7 @@ func TestConfigureKeepsOnlyTheKeysInUse(t *testing.T) {
 }
 
 func TestNumbersShareAProgramUnlessZero(t *testing.T) {
-	shape := func(choices optim.Choices) optim.Structure {
+	shape := func(choices optim.Choices) methods.Structure {
 		choices["optimizer"] = "sgd"
 		return configure(t, choices, true).Structure
 	}
@@ -53,12 +54,12 @@ type variant struct{ signed, pairs any }
 func (variant) Step(*kernels.Step) {}
 
 func TestOnlyDifferentOwnOptimizersGetProgramsOfTheirOwn(t *testing.T) {
-	catalogue := optim.NewCatalogue([]optim.Kind{{
+	catalogue := methods.NewCatalogue([]optim.Kind{{
 		Name: "own", Defaults: optim.Choices{"signed": false, "pairs": 2, "pace": 0.1},
 		New: func(c optim.Choices) optim.Optimizer { return variant{c["signed"], c["pairs"]} },
 	}}, nil)
-	shape := func(name string, value any) optim.Structure {
-		c, err := catalogue.Configure(key.NewResolver(optim.Choices{"optimizer": "own", name: value}), optim.Context{})
+	shape := func(name string, value any) methods.Structure {
+		c, err := catalogue.Configure(key.NewResolver(optim.Choices{"optimizer": "own", name: value}), methods.Context{})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -89,7 +90,7 @@ func TestConfigureNamesTheKeyAtFault(t *testing.T) {
 		{optim.Choices{"prune": "magnitude"}, "prune", "needs validation rows"},
 		{optim.Choices{"optimizer": "sgd", "batch": 1, "loss": "minimum-variance"}, "loss", "more than one row"},
 	} {
-		_, err := optim.Configure(c.choices, optim.Context{})
+		_, err := methods.Configure(c.choices, methods.Context{})
 		if fault := (*key.Error)(nil); !errors.As(err, &fault) || fault.Key != c.key || !strings.Contains(err.Error(), c.cause) {
 			t.Errorf("%v gives %v, want a fault of %s that says %q", c.choices, err, c.key, c.cause)
 		}
@@ -98,14 +99,14 @@ func TestConfigureNamesTheKeyAtFault(t *testing.T) {
 
 func TestEveryKeyIsUsedByAConfiguration(t *testing.T) {
 	used := slices.Collect(maps.Keys(configure(t, optim.Choices{"prune": "obd", "stop": "none"}, true).Choices))
-	for _, optimizer := range optim.Optimizers() {
-		for i, preset := range optim.Presets() {
+	for _, optimizer := range methods.Optimizers() {
+		for i, preset := range methods.Presets() {
 			choices := maps.Clone(preset.Choices)
 			choices["optimizer"], choices["loss"] = optimizer, []string{"exponential", "minimum-variance"}[i%2]
 			used = slices.AppendSeq(used, maps.Keys(configure(t, choices, true).Choices))
 		}
 	}
-	for _, k := range optim.NewCatalogue(nil, nil).Keys() {
+	for _, k := range methods.NewCatalogue(nil, nil).Keys() {
 		if !slices.Contains(used, k.Name) {
 			t.Errorf("nothing uses %s", k.Name)
 		}

@@ -1,4 +1,4 @@
-package optim
+package methods
 
 import (
 	"math"
@@ -12,7 +12,7 @@ import (
 type rprop struct{}
 
 func init() {
-	keys := register(Kind{Name: "rprop", optimizer: rprop{}, Gradients: 1, position: 4})
+	keys := register(4, "rprop", rprop{}, nil).keys
 	keys.Number("first_step", 0.1, leastStep, greatestStep, "each weight's first step in rprop")
 }
 

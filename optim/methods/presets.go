@@ -1,7 +1,9 @@
-package optim
+package methods
 
 import (
 	"maps"
+
+	"github.com/myriad/myriad/optim"
 )
 
 // A Preset is one of Finnoff, Hergert and Zimmermann's sixteen ways to select a model. It sets only policy keys,
@@ -10,7 +12,7 @@ type Preset struct {
 	Name string
 	// Paper is the method's symbol in the paper.
 	Paper   string
-	Choices Choices
+	Choices optim.Choices
 	// Hidden, if not empty, replaces the network's hidden layers.
 	Hidden string
 }
@@ -18,25 +20,25 @@ type Preset struct {
 // Presets lists the sixteen methods.
 func Presets() []Preset {
 	// The methods that validate all wait equally long for a new best, and all but one slow down at overtraining.
-	stopped := Choices{"stop": "patience:40"}
-	with := func(base, more Choices) Choices {
+	stopped := optim.Choices{"stop": "patience:40"}
+	with := func(base, more optim.Choices) optim.Choices {
 		merged := maps.Clone(base)
 		maps.Copy(merged, more)
 		return merged
 	}
-	slow := with(stopped, Choices{"rate_factor": 0.1})
-	restart := with(slow, Choices{"restart": true})
-	penalty := func(term, schedule string) Choices {
-		return with(slow, Choices{"penalty": term, "penalty_schedule": schedule})
+	slow := with(stopped, optim.Choices{"rate_factor": 0.1})
+	restart := with(slow, optim.Choices{"restart": true})
+	penalty := func(term, schedule string) optim.Choices {
+		return with(slow, optim.Choices{"penalty": term, "penalty_schedule": schedule})
 	}
-	converged := Choices{"stop": "converged"}
+	converged := optim.Choices{"stop": "converged"}
 	return []Preset{
-		{"prune-statistical", "P*", with(slow, Choices{"prune": "statistical"}), ""},
-		{"prune-statistical-restart", "p*", with(restart, Choices{"prune": "statistical"}), ""},
-		{"prune-magnitude", "G*", with(slow, Choices{"prune": "magnitude"}), ""},
-		{"prune-obd", "o*", with(slow, Choices{"prune": "obd", "prune_at": "convergence"}), ""},
-		{"epsi", "E*", with(slow, Choices{"prune": "epsi"}), ""},
-		{"epsi-restart", "e*", with(restart, Choices{"prune": "epsi"}), ""},
+		{"prune-statistical", "P*", with(slow, optim.Choices{"prune": "statistical"}), ""},
+		{"prune-statistical-restart", "p*", with(restart, optim.Choices{"prune": "statistical"}), ""},
+		{"prune-magnitude", "G*", with(slow, optim.Choices{"prune": "magnitude"}), ""},
+		{"prune-obd", "o*", with(slow, optim.Choices{"prune": "obd", "prune_at": "convergence"}), ""},
+		{"epsi", "E*", with(slow, optim.Choices{"prune": "epsi"}), ""},
+		{"epsi-restart", "e*", with(restart, optim.Choices{"prune": "epsi"}), ""},
 		{"decay", "D*", penalty("decay", "constant"), ""},
 		{"decay-late", "d*", penalty("decay", "late"), ""},
 		{"elimination", "W*", penalty("elimination", "constant"), ""},

@@ -1,6 +1,9 @@
-package optim
+package methods
 
-import "github.com/myriad/myriad/kernels"
+import (
+	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/optim"
+)
 
 // sgd is gradient descent, row by row or on batches:
 //
@@ -10,7 +13,7 @@ import "github.com/myriad/myriad/kernels"
 type sgd struct{}
 
 func init() {
-	register(Kind{Name: "sgd", optimizer: sgd{}, Gradients: 1, position: 3, Defaults: Choices{"rate": 0.01, "momentum": 0, "batch": 32}})
+	register(3, "sgd", sgd{}, optim.Choices{"rate": 0.01, "momentum": 0, "batch": 32})
 }
 
 // Step moves against a running sum of gradients.

@@ -1,17 +1,18 @@
-package optim
+package methods
 
 import (
 	"slices"
 
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/optim"
 	"github.com/myriad/myriad/optim/policy"
 )
 
 // Training is a whole run: starting weights, an optimizer, a policy, and what is measured. It is a [kernels.Method].
 // Its own settings are epochs, decay and init.
 type Training struct {
-	Optimizer Optimizer
+	Optimizer optim.Optimizer
 	// Start, if not nil, holds the first weights. Otherwise they are uniform in ±init, or in ±1/√fan-in where init is 0,
 	// apart from those that the model gives a start of their own.
 	Start []float64
@@ -86,7 +87,7 @@ func (r *run) begin() {
 func (r *run) step() {
 	s := r.s
 	r.optimizerStates = s.StatesOf(func() {
-		if starter, ok := r.Optimizer.(Starter); ok {
+		if starter, ok := r.Optimizer.(optim.Starter); ok {
 			s.When(r.started().Not(), func() {
 				r.call("start", starter.Start)
 				r.started().Set(one)

@@ -1,4 +1,4 @@
-package optim_test
+package methods_test
 
 import (
 	"math"
@@ -12,10 +12,11 @@ import (
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu"
 	"github.com/myriad/myriad/optim"
+	"github.com/myriad/myriad/optim/methods"
 )
 
 // train takes some seeds through a configuration, and returns their outcomes and weights.
-func train(t *testing.T, p conformance.Problem, data *kernels.Data, choices optim.Choices, start []float64, seeds int) ([]optim.Outcome, []kernels.Result) {
+func train(t *testing.T, p conformance.Problem, data *kernels.Data, choices optim.Choices, start []float64, seeds int) ([]methods.Outcome, []kernels.Result) {
 	t.Helper()
 	backend, err := cpu.New(cpu.Options{})
 	if err != nil {
@@ -28,7 +29,7 @@ func train(t *testing.T, p conformance.Problem, data *kernels.Data, choices opti
 		runs = append(runs, kernels.Run{Seed: uint64(seed), Data: data, Settings: configuration.Settings})
 	}
 	results := conformance.Train(t, backend, recipe, runs...)
-	outcomes := make([]optim.Outcome, seeds)
+	outcomes := make([]methods.Outcome, seeds)
 	for i := range results {
 		outcomes[i] = configuration.Outcome(&results[i])
 	}
@@ -50,7 +51,7 @@ func network(hidden []int, output string) conformance.Problem {
 
 // variants is every optimizer in both precisions.
 func variants(t *testing.T, test func(t *testing.T, choices optim.Choices)) {
-	for _, name := range append(optim.Optimizers(), "scg exact") {
+	for _, name := range append(methods.Optimizers(), "scg exact") {
 		for _, precision := range []string{"float32", "float64"} {
 			choices := optim.Choices{"optimizer": name, "precision": precision}
 			if name == "scg exact" {
@@ -160,18 +161,18 @@ func TestEveryPresetWorksWithEveryOptimizer(t *testing.T) {
 	p := conformance.Problem{Layers: graph.Layers{Inputs: 4, Hidden: []int{6}, Outputs: 1, Activation: "tanh", Output: "linear"}, Counts: [3]int{80, 40, 0}}
 	data := p.Data(2)
 	untrained, _ := train(t, p, data, optim.Choices{"epochs": 0}, nil, 2)
-	if len(optim.Presets()) != 16 {
-		t.Errorf("there are %d presets", len(optim.Presets()))
+	if len(methods.Presets()) != 16 {
+		t.Errorf("there are %d presets", len(methods.Presets()))
 	}
-	for _, preset := range optim.Presets() {
-		for _, optimizer := range optim.Optimizers() {
+	for _, preset := range methods.Presets() {
+		for _, optimizer := range methods.Optimizers() {
 			choices := optim.Choices{"optimizer": optimizer, "epochs": 320, "batch": 4}
 			for key, value := range preset.Choices {
 				choices[key] = value
 			}
 			outcomes, _ := train(t, p, data, choices, nil, 2)
 			for seed, o := range outcomes {
-				pruned := slices.ContainsFunc(o.Curve, func(point optim.Point) bool { return point.Weights < p.Weights() })
+				pruned := slices.ContainsFunc(o.Curve, func(point methods.Point) bool { return point.Weights < p.Weights() })
 				if by := choices["prune"]; by != "epsi" && pruned != (by != nil) {
 					t.Errorf("%s with %s, seed %d: pruned is %t", preset.Name, optimizer, seed, pruned)
 				}
@@ -186,7 +187,7 @@ func TestEveryPresetWorksWithEveryOptimizer(t *testing.T) {
 func TestAGradientThatIsNotFiniteIsDivergence(t *testing.T) {
 	// In float32 the loss is 1e12, but its slope in the first weight overflows.
 	data := rows([]float64{1e33, 0, 1e6})
-	for _, optimizer := range optim.Optimizers() {
+	for _, optimizer := range methods.Optimizers() {
 		outcomes, _ := train(t, network(nil, "linear"), data, optim.Choices{"optimizer": optimizer}, []float64{0, 0, 0}, 1)
 		if o := outcomes[0]; o.Status != kernels.Diverged || o.Epochs != 1 {
 			t.Errorf("%s is %v after %d epochs", optimizer, o.Status, o.Epochs)
