@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,6 +28,13 @@ type Options struct {
 	Runs     int
 	// Target is the training loss to reach, or 0 for a tenth above the median at which the runs end.
 	Target float64
+}
+
+func (o Options) check() error {
+	if o.Samples < 1 || o.Runs < 0 || o.Runs > MaxRuns || !(0 <= o.Target && o.Target <= math.MaxFloat32) {
+		return badinput.Errorf("a benchmark needs at least one sample, at most %d runs, and a target from 0 to 3e38", MaxRuns)
+	}
+	return nil
 }
 
 // MaxRuns limits the runs in a sample.
@@ -64,8 +72,8 @@ type Result struct {
 
 // Measure times a workload.
 func Measure(ctx context.Context, backend kernels.Backend, w Workload, options Options) (Result, error) {
-	if options.Samples < 1 || options.Runs < 0 || options.Runs > MaxRuns || !(0 <= options.Target && options.Target <= math.MaxFloat32) {
-		return Result{}, badinput.Errorf("a benchmark needs at least one sample, at most %d runs, and a target from 0 to 3e38", MaxRuns)
+	if err := options.check(); err != nil {
+		return Result{}, err
 	}
 	j, err := w.prepare(ctx)
 	if err != nil {
@@ -80,10 +88,11 @@ func Measure(ctx context.Context, backend kernels.Backend, w Workload, options O
 	if refusal := expr.Error(""); errors.As(err, &refusal) {
 		return r, badinput.At(w.Name, "%w", err)
 	}
-	if r.StartUp = first.seconds; err == nil && r.Runs == 0 {
+	if r.StartUp = first.seconds; err == nil {
+		err = compile(ctx, backend, j.cohortsToTime(r.Runs)...)
+	}
+	if err == nil && r.Runs == 0 {
 		r.Runs, err = j.fitRuns(ctx, backend, options.Duration.Seconds())
-	} else if err == nil {
-		_, err = j.train(ctx, backend, j.recipe, r.Runs, 1) // compiles the kernel for so many runs
 	}
 	var last outcome
 	for i := 0; i < options.Samples && err == nil; i++ {
@@ -105,15 +114,32 @@ func Measure(ctx context.Context, backend kernels.Backend, w Workload, options O
 	return r, j.addTarget(ctx, backend, &r)
 }
 
+// cohortsToTime lists a cohort for each kernel that a measurement may need. On a GPU that depends on the number of runs,
+// which is a power of two unless it is given.
+func (j *job) cohortsToTime(runs int) []*kernels.Cohort {
+	cohorts := []*kernels.Cohort{j.cohort(j.untilTarget(), min(cmp.Or(runs, MaxRuns), targetRuns), j.Epochs)}
+	if runs > 0 {
+		return append(cohorts, j.cohort(j.recipe, runs, j.Epochs))
+	}
+	for runs = 1; runs <= MaxRuns; runs *= 2 {
+		cohorts = append(cohorts, j.cohort(j.recipe, runs, j.Epochs))
+	}
+	return cohorts
+}
+
+// compile has a backend compile the kernels of some cohorts in parallel, if it needs to, so that no timing includes that.
+func compile(ctx context.Context, backend kernels.Backend, cohorts ...*kernels.Cohort) error {
+	if device, ok := backend.(preparer); ok {
+		return device.Prepare(ctx, cohorts...)
+	}
+	return nil
+}
+
 // fitRuns finds a number of runs that takes about the given time, or as many more as it takes to fill the device:
 // until it is full, twice the runs take no longer.
 func (j *job) fitRuns(ctx context.Context, backend kernels.Backend, seconds float64) (int, error) {
 	half := math.Inf(1) // the seconds of half as many runs
 	for runs := 1; ; runs *= 2 {
-		// On a GPU another number of runs may need another kernel, whose compiling must not be timed.
-		if _, err := j.train(ctx, backend, j.recipe, runs, 1); err != nil {
-			return 0, err
-		}
 		trial, err := j.train(ctx, backend, j.recipe, runs, j.Epochs)
 		if err != nil || (trial.seconds > 0.7*seconds && trial.seconds > 1.6*half) || runs >= MaxRuns {
 			return runs, err
@@ -131,43 +157,54 @@ type outcome struct {
 	solved         []float64 // the epochs of the runs that were
 }
 
-func (j *job) train(ctx context.Context, backend kernels.Backend, recipe kernels.Recipe, runs, epochs int) (outcome, error) {
+// cohort returns some runs of the workload, with no Done.
+func (j *job) cohort(recipe kernels.Recipe, runs, epochs int) *kernels.Cohort {
 	settings := maps.Clone(j.Settings)
-	settings["epochs"] = float64(epochs)
+	settings["epochs"], settings[targetSetting] = float64(epochs), j.target
+	return &kernels.Cohort{Recipe: recipe, Runs: runs, Planned: runs, Run: func(i int) kernels.Run {
+		return kernels.Run{Seed: uint64(i), Data: j.view.Replicate(i), Settings: settings}
+	}}
+}
+
+func (j *job) train(ctx context.Context, backend kernels.Backend, recipe kernels.Recipe, runs, epochs int) (outcome, error) {
 	o := outcome{epochs: make([]float64, runs), losses: make([]float64, runs)}
 	var lock sync.Mutex
+	cohort := j.cohort(recipe, runs, epochs)
+	cohort.Done = func(i int, result *kernels.Result) error {
+		if o.epochs[i], o.losses[i] = float64(result.Epochs), j.Outcome(result).Loss[kernels.Train]; math.IsNaN(o.losses[i]) {
+			o.losses[i] = math.Inf(1)
+		}
+		if result.Status == kernels.Solved {
+			lock.Lock()
+			defer lock.Unlock()
+			o.solved = append(o.solved, o.epochs[i])
+		}
+		return nil
+	}
 	began := time.Now()
-	err := backend.Train(ctx, &kernels.Cohort{
-		Recipe: recipe, Runs: runs, Planned: runs,
-		Run: func(i int) kernels.Run {
-			return kernels.Run{Seed: uint64(i), Data: j.view.Replicate(i), Settings: settings}
-		},
-		Done: func(i int, result *kernels.Result) error {
-			if o.epochs[i], o.losses[i] = float64(result.Epochs), j.Outcome(result).Loss[kernels.Train]; math.IsNaN(o.losses[i]) {
-				o.losses[i] = math.Inf(1)
-			}
-			if result.Status == kernels.Solved {
-				lock.Lock()
-				defer lock.Unlock()
-				o.solved = append(o.solved, o.epochs[i])
-			}
-			return nil
-		},
-	})
+	err := backend.Train(ctx, cohort)
 	o.seconds = time.Since(began).Seconds()
 	return o, err
 }
 
 // untilLoss is a method that also ends, as solved, once its training loss is low enough.
-type untilLoss struct {
-	kernels.Method
-	target float64
+type untilLoss struct{ kernels.Method }
+
+const (
+	targetSetting = "target loss" // a setting, so that the kernel can be compiled before the target is known
+	targetRuns    = 64
+)
+
+func (j *job) untilTarget() kernels.Recipe {
+	recipe := j.recipe
+	recipe.Method = untilLoss{recipe.Method}
+	return recipe
 }
 
 func (m untilLoss) Trace(s *kernels.Step) func() {
 	finish := m.Method.Trace(s)
 	s.Override(graph.Band, kernels.Number(0))
-	reached := s.LossInUnits(s.Weights(), kernels.Train).AtMost(kernels.Number(m.target))
+	reached := s.LossInUnits(s.Weights(), kernels.Train).AtMost(s.Setting(targetSetting))
 	s.Withdraw(kernels.Finished, reached)
 	s.Halt(kernels.Solved, reached)
 	return finish
@@ -175,9 +212,9 @@ func (m untilLoss) Trace(s *kernels.Step) func() {
 
 // addTarget counts epochs in runs of their own, since looking at the loss in every epoch takes time.
 func (j *job) addTarget(ctx context.Context, backend kernels.Backend, r *Result) error {
-	recipe, runs := j.recipe, min(r.Runs, 64)
-	recipe.Method = untilLoss{recipe.Method, r.Target}
-	o, err := j.train(ctx, backend, recipe, runs, j.Epochs)
+	runs := min(r.Runs, targetRuns)
+	j.target = r.Target
+	o, err := j.train(ctx, backend, j.untilTarget(), runs, j.Epochs)
 	if r.Reached = float64(len(o.solved)) / float64(runs); r.Reached > 0.5 {
 		slices.Sort(o.solved)
 		r.TimeToTarget = o.solved[runs/2] * r.Seconds
@@ -191,6 +228,10 @@ type (
 		// Peak measures the most floating-point operations that the device does in a second.
 		Peak(ctx context.Context, precision kernels.Precision) (float64, error)
 	}
+	preparer interface {
+		// Prepare compiles what training the cohorts would.
+		Prepare(ctx context.Context, cohorts ...*kernels.Cohort) error
+	}
 	compiler interface {
 		// Program is what the backend executes for a recipe.
 		Program(recipe kernels.Recipe) (*program.Program, error)
@@ -198,13 +239,13 @@ type (
 )
 
 func (j *job) addArithmetic(ctx context.Context, backend kernels.Backend, r *Result) error {
-	compile := func(recipe kernels.Recipe) (*program.Program, error) {
+	programOf := func(recipe kernels.Recipe) (*program.Program, error) {
 		return kernels.Compile(recipe, kernels.Options{})
 	}
 	if c, ok := backend.(compiler); ok {
-		compile = c.Program
+		programOf = c.Program
 	}
-	p, err := compile(j.recipe)
+	p, err := programOf(j.recipe)
 	if err != nil {
 		return err
 	}

@@ -117,6 +117,7 @@ type job struct {
 	*methods.Configuration
 	recipe kernels.Recipe
 	view   *dataset.View
+	target float64 // the training loss at which runs of untilTarget end
 }
 
 func (w Workload) prepare(ctx context.Context) (*job, error) {
@@ -144,5 +145,5 @@ func (w Workload) prepare(ctx context.Context) (*job, error) {
 	if err != nil {
 		return nil, badinput.At(w.Name, "%w", err)
 	}
-	return &job{configuration, configuration.Recipe(model, problem.Counts(0)), view}, nil
+	return &job{Configuration: configuration, recipe: configuration.Recipe(model, problem.Counts(0)), view: view}, nil
 }

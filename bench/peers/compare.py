@@ -11,18 +11,25 @@ myriad's median training loss is more than 10% above the peer's.
 from __future__ import annotations
 
 import argparse
+import csv
 import json
 import os
-import statistics
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from workloads import GENERAL, STANDARD, Workload
+from workloads import GENERAL, STANDARD, Timing, Workload
+
+# On a GPU myriad trains this many times a workload's runs, so that the time dwarfs the jitter in starting the driver.
+GPU_REPEATS = 4
 
 
 def write_sweep(work: Workload, x: np.ndarray, y: np.ndarray, folder: Path) -> None:
@@ -50,9 +57,9 @@ stop = "none"
 {stochastic}""")
 
 
-def time_sweep(options: argparse.Namespace, folder: Path, seeds: int, epochs: int) -> tuple[float, str]:
+def time_sweep(options: argparse.Namespace, folder: Path, seeds: int, epochs: int, *flags: str) -> tuple[float, str]:
     out = tempfile.mkdtemp(dir=folder)
-    command = [options.myriad, "sweep", str(folder / "sweep.toml"), "--out", out, "--device", options.device]
+    command = [options.myriad, "sweep", str(folder / "sweep.toml"), "--out", out, "--device", options.device, *flags]
     command += ["--set", f"seeds={seeds}", "--set", f"train.epochs={epochs}"]
     if options.device == "cpu":
         command += ["--threads", str(options.threads)]
@@ -63,35 +70,63 @@ def time_sweep(options: argparse.Namespace, folder: Path, seeds: int, epochs: in
     return time.perf_counter() - began, out
 
 
-def compare(work: Workload, options: argparse.Namespace) -> tuple[float, bool]:
+@dataclass(frozen=True)
+class Sweep:
+    """A workload written to a folder, with its kernels compiled."""
+
+    work: Workload
+    folder: Path
+    runs: int
+    epochs: int
+    cold_startup: float
+
+
+def prepare(options: argparse.Namespace, parent: Path, work: Workload) -> Sweep:
+    on_gpu = options.device != "cpu"
+    runs, epochs = (GPU_REPEATS * work.gpu.runs, work.gpu.epochs) if on_gpu else (work.cpu.runs, work.cpu.epochs)
+    folder = Path(tempfile.mkdtemp(dir=parent))
+    write_sweep(work, *work.data(), folder)
+    cold_startup = time_sweep(options, folder, 1, 1)[0]
+    if on_gpu:  # many runs get another kernel, which a small shard of them compiles and checks
+        time_sweep(options, folder, runs, epochs, "--shard", f"0/{min(runs, 256)}")
+    return Sweep(work, folder, runs, epochs, cold_startup)
+
+
+def time_myriad(options: argparse.Namespace, sweep: Sweep) -> Timing:
+    name, on_gpu = sweep.work.name, options.device != "cpu"
+    startup = min(time_sweep(options, sweep.folder, 1, 1)[0] for _ in range(2))
+    seconds, out = min(time_sweep(options, sweep.folder, sweep.runs, sweep.epochs) for _ in range(1 if on_gpu else 2))
+    records = csv.DictReader(subprocess.check_output([options.myriad, "results", out], text=True).splitlines())
+    epochs, losses = np.array([(record["epochs"], record["train_loss"] or "nan") for record in records], float).T
+    shutil.rmtree(sweep.folder)
+    if len(losses) != sweep.runs or not np.isfinite(losses).all():
+        sys.exit(f"{name}: expected {sweep.runs} runs, each with a finite loss")
+    if seconds < 1.5 * startup:
+        sys.exit(f"{name}: start-up hides the training time; raise the workload's runs")
+    timing = Timing((seconds - startup) / epochs.sum(), sweep.cold_startup, float(np.median(losses)))
+    print(
+        f"{name:16} myriad: {timing.seconds_per_epoch * 1e6:.4g} us per run-epoch"
+        f" ({sweep.runs} runs in {seconds:.2f} s, of which start-up {startup:.2f} s)",
+        flush=True,
+    )
+    return timing
+
+
+def compare(work: Workload, ours: Timing, options: argparse.Namespace) -> tuple[float, bool]:
     import jax_peer  # after the affinity is set, so that XLA sizes its thread pool to it
 
     on_gpu = options.device != "cpu"
-    size = work.gpu if on_gpu else work.cpu
-    runs, goal = size.runs, options.goal or size.goal
-    x, y = work.data()
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        write_sweep(work, x, y, folder)
-        startups = [time_sweep(options, folder, 1, 1)[0] for _ in range(3)]
-        seconds, out = min(time_sweep(options, folder, runs, size.epochs) for _ in range(2))
-        records = json.loads(subprocess.check_output([options.myriad, "results", out, "--format", "json"]))
-    if len(records) != runs or any(record["train_loss"] is None for record in records):
-        sys.exit(f"{work.name}: expected {runs} runs, each with a finite loss")
-    if seconds < 1.5 * min(startups):
-        sys.exit(f"{work.name}: start-up hides the training time; raise the workload's runs")
-    ours = (seconds - min(startups)) / sum(record["epochs"] for record in records)
-    loss = statistics.median(record["train_loss"] for record in records)
-    peer = jax_peer.measure(work, x, y, on_gpu)
-    ratio = peer.seconds_per_epoch / ours
+    goal = options.goal or (work.gpu if on_gpu else work.cpu).goal
+    peer = jax_peer.measure(work, *work.data(), on_gpu)
+    ratio = peer.seconds_per_epoch / ours.seconds_per_epoch
     print(
         f"{work.name:16} {ratio:5.2f}x (goal {goal}x)"
-        f"  us per run-epoch {ours * 1e6:.4g} / {peer.seconds_per_epoch * 1e6:.4g}"
-        f"  loss {loss:.4g} / {peer.median_loss:.4g}"
-        f"  start-up {startups[0]:.2f} s / {peer.startup_seconds:.2f} s",
+        f"  us per run-epoch {ours.seconds_per_epoch * 1e6:.4g} / {peer.seconds_per_epoch * 1e6:.4g}"
+        f"  loss {ours.median_loss:.4g} / {peer.median_loss:.4g}"
+        f"  start-up {ours.startup_seconds:.2f} s / {peer.startup_seconds:.2f} s",
         flush=True,
     )
-    return ratio, ratio >= goal and loss <= 1.1 * peer.median_loss
+    return ratio, ratio >= goal and ours.median_loss <= 1.1 * peer.median_loss
 
 
 def main() -> None:
@@ -109,8 +144,13 @@ def main() -> None:
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-options.threads :])
         os.environ["JAX_PLATFORMS"] = "cpu"
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
-    print("each pair of figures is myriad / JAX")
-    outcomes = {name: compare(by_name[name], options) for name in options.workloads or [work.name for work in STANDARD]}
+    chosen = [by_name[name] for name in options.workloads] or list(STANDARD)
+    with tempfile.TemporaryDirectory() as parent:
+        with ThreadPoolExecutor(1 if options.device == "cpu" else len(chosen)) as pool:
+            sweeps = list(pool.map(partial(prepare, options, Path(parent)), chosen))
+        ours = [time_myriad(options, sweep) for sweep in sweeps]
+    print("each pair of figures is myriad / JAX", flush=True)
+    outcomes = {work.name: compare(work, timing, options) for work, timing in zip(chosen, ours, strict=True)}
     print(", ".join(f"{name} {ratio:.2f}x{'' if met else ' (short)'}" for name, (ratio, met) in outcomes.items()))
     sys.exit(0 if all(met for _, met in outcomes.values()) else 1)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
@@ -14,7 +15,7 @@ import numpy as np
 import optax
 from jax import lax
 
-from workloads import Workload
+from workloads import Timing, Workload
 
 jax.config.update("jax_default_matmul_precision", "highest")  # true float32, as in myriad
 
@@ -30,13 +31,6 @@ class Variant:
     last_axis: str  # what is contiguous in the activations: units, rows or runs
     chunk: int  # runs trained together
     forward_probe: bool  # SCG takes its probe's slope in forward mode
-
-
-@dataclass(frozen=True)
-class Timing:
-    seconds_per_epoch: float  # one epoch of one run
-    startup_seconds: float
-    median_loss: float
 
 
 def start(work: Workload, key: jax.Array) -> Layers:
@@ -119,7 +113,8 @@ def train_chunk(work: Workload, variant: Variant, epochs: int, x: jax.Array, y: 
     return jax.vmap(train)(w) if variant.chunk > 1 else train(jax.tree.map(lambda leaf: leaf[0], w))
 
 
-def time_variant(work: Workload, variant: Variant, x: np.ndarray, y: np.ndarray, runs: int, epochs: int) -> Timing:
+def compile_variant(work: Workload, x: np.ndarray, y: np.ndarray, runs: int, epochs: int, variant: Variant) -> Callable[[], Timing]:
+    """Compiles a variant, and returns a function that times it."""
     keys = jax.random.split(jax.random.key(0), (runs // variant.chunk, variant.chunk))
     arguments = jax.device_put((x, y, jax.vmap(jax.vmap(partial(start, work)))(keys)))
 
@@ -129,16 +124,20 @@ def time_variant(work: Workload, variant: Variant, x: np.ndarray, y: np.ndarray,
     began = time.perf_counter()
     compiled = jax.jit(sweep).lower(*arguments).compile()
     startup = time.perf_counter() - began
-    seconds: list[float] = []
-    while len(seconds) < 3 and sum(seconds) < 2:
-        began = time.perf_counter()
-        losses = np.asarray(compiled(*arguments))
-        seconds.append(time.perf_counter() - began)
-    return Timing(min(seconds) / losses.size / epochs, startup, float(np.median(losses)))
+
+    def timed() -> Timing:
+        seconds: list[float] = []
+        while len(seconds) < 3 and sum(seconds) < 2:
+            began = time.perf_counter()
+            losses = np.asarray(compiled(*arguments))
+            seconds.append(time.perf_counter() - began)
+        return Timing(min(seconds) / losses.size / epochs, startup, float(np.median(losses)))
+
+    return timed
 
 
 def measure(work: Workload, x: np.ndarray, y: np.ndarray, on_gpu: bool) -> Timing:
-    """Picks the fastest variant on short runs, then times it at full length."""
+    """Picks the fastest variant on short runs, then times it at full length. Nothing is timed while anything compiles."""
     if (jax.default_backend() == "gpu") != on_gpu:
         raise SystemExit(f"JAX runs on {jax.default_backend()}, which is not the device being compared")
     size = work.gpu if on_gpu else work.cpu
@@ -147,6 +146,8 @@ def measure(work: Workload, x: np.ndarray, y: np.ndarray, on_gpu: bool) -> Timin
     chunks = {runs, max(1, runs // 16)}
     probes = (False, True) if work.optimizer == "scg" else (False,)
     variants = [Variant(*choice) for choice in product(axes, chunks, probes)]
-    short = max(3, size.epochs // 20)
-    best = min(variants, key=lambda variant: time_variant(work, variant, x, y, runs, short).seconds_per_epoch)
-    return time_variant(work, best, x, y, runs, size.epochs)
+    short = max(3, size.epochs // (100 if on_gpu else 20))
+    with ThreadPoolExecutor(len(variants) if on_gpu else 1) as pool:
+        timers = list(pool.map(partial(compile_variant, work, x, y, runs, short), variants))
+    best = min(zip(variants, timers, strict=True), key=lambda pair: pair[1]().seconds_per_epoch)[0]
+    return compile_variant(work, x, y, runs, size.epochs, best)()

@@ -15,6 +15,13 @@ class Size:
 
 
 @dataclass(frozen=True)
+class Timing:
+    seconds_per_epoch: float  # one epoch of one run
+    startup_seconds: float
+    median_loss: float
+
+
+@dataclass(frozen=True)
 class Workload:
     name: str
     optimizer: str  # scg, sgd or adam

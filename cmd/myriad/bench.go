@@ -39,6 +39,7 @@ var benchCommand = command{
 		flags.DurationVar(&b.options.Duration, "duration", 250*time.Millisecond, "about how long a sample lasts")
 		flags.IntVar(&b.options.Runs, "runs", 0, "runs in a sample (default: fitted to --duration)")
 		flags.Float64Var(&b.options.Target, "target", 0, "the training `LOSS` to reach (default: a tenth above where the runs end)")
+		flags.BoolVar(&b.mappings, "mappings", false, "time every mapping of runs onto a GPU's threads, with few and many runs")
 		flags.StringVar(&b.format, "format", "table", "the `FORMAT`: table, json, or go for benchstat")
 		flags.StringVar(&b.saved, "compare", "", "a `FILE` from --format json; exit 1 if anything is now slower")
 		flags.Float64Var(&b.tolerance, "tolerance", 0.1, "the `SHARE` by which --compare lets a time grow")
@@ -51,6 +52,7 @@ type benchFlags struct {
 	options       bench.Options
 	devices       []string
 	threads       int
+	mappings      bool
 	format, saved string
 	tolerance     float64
 }
@@ -68,6 +70,9 @@ func (b *benchFlags) run(ctx context.Context, operands []string) error {
 	}
 	b.selection.Names = operands
 	workloads, err := b.selection.Workloads()
+	if err == nil && b.mappings {
+		return b.compareMappings(ctx, workloads)
+	}
 	var saved, results []bench.Result
 	if err == nil && b.saved != "" {
 		saved, err = bench.ReadJSON(b.saved)
@@ -103,7 +108,7 @@ func (b *benchFlags) measure(ctx context.Context, device string, workloads []ben
 		if err != nil {
 			return nil, err
 		}
-		note("timed " + result.Key())
+		note(fmt.Sprintf("%s: %s µs a run-epoch", result.Key(), figure(1e6*result.Seconds)))
 		results = append(results, result)
 	}
 	return results, nil

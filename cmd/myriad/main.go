@@ -34,6 +34,10 @@ func main() {
 	// Near the limit, the collector should work harder rather than let the heap double, and leave room for one large
 	// allocation that it cannot foresee. GOMEMLIMIT may be lower still.
 	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), memory.Limit()/3*2))
+	// The CUDA driver reads this as it starts. By default it runs only eight streams side by side, and a card trains 32 cohorts.
+	if name := "CUDA_DEVICE_MAX_CONNECTIONS"; os.Getenv(name) == "" {
+		_ = os.Setenv(name, "32") // it fails only for a malformed name
+	}
 	ctx := untilSignal()
 	err := dispatch(ctx, os.Args[1:])
 	if err != nil && errors.Is(err, ctx.Err()) {

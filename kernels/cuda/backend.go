@@ -8,10 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cuda/internal/build"
@@ -26,25 +28,25 @@ const Built = true
 
 // A Backend trains runs on one or more GPUs.
 type Backend struct {
-	cards   []*card.Card
-	builder *build.Builder
-	only    mapping.Kind
-	version string // of the driver
-	latest  atomic.Pointer[build.Kernel]
+	cards    []*card.Card
+	builder  *build.Builder
+	mapping  string
+	version  string // of the driver
+	checking *keyedMutex
+	latest   atomic.Pointer[build.Kernel]
 }
 
 // Open opens the GPUs. Its error says what is missing and what to install.
 func Open(options Options) (*Backend, error) {
-	only := mapping.Kind(options.Mapping)
-	if only != "" && !slices.Contains(mapping.Kinds, only) {
-		return nil, fmt.Errorf("there is no mapping %q; there are %v", only, mapping.Kinds)
+	if kind, _, _ := strings.Cut(options.Mapping, ":"); options.Mapping != "" && !slices.Contains(mapping.Kinds, mapping.Kind(kind)) {
+		return nil, fmt.Errorf("there is no mapping %q; there are %v", options.Mapping, mapping.Kinds)
 	}
 	found := explore(options.Devices)
 	if len(found.Problems) > 0 {
 		return nil, found.Problems[0]
 	}
 	cache := cmp.Or(build.Cache(options.CacheDir), build.DefaultCache())
-	b := &Backend{builder: build.New(found.compiler, cache), only: only, version: found.Driver}
+	b := &Backend{builder: build.New(found.compiler, cache), mapping: options.Mapping, version: found.Driver, checking: new(keyedMutex)}
 	for _, device := range found.devices {
 		opened, err := card.Open(device, options.Memory)
 		if err != nil {
@@ -67,31 +69,46 @@ func (b *Backend) Close() (err error) {
 
 // Train implements [kernels.Backend]. Every card goes through the cohorts, several at a time, and takes runs as it has room.
 func (b *Backend) Train(ctx context.Context, cohorts ...*kernels.Cohort) error {
+	return b.withKernels(ctx, cohorts, func(ctx context.Context, c *card.Card, kernel *build.Kernel, source *card.Source) error {
+		return c.Train(ctx, kernel, source)
+	})
+}
+
+// Prepare compiles and checks the kernels of some cohorts, in parallel, and trains none of their runs.
+func (b *Backend) Prepare(ctx context.Context, cohorts ...*kernels.Cohort) error {
+	return b.withKernels(ctx, cohorts, func(context.Context, *card.Card, *build.Kernel, *card.Source) error { return nil })
+}
+
+type kernelUse func(context.Context, *card.Card, *build.Kernel, *card.Source) error
+
+// withKernels compiles and checks each cohort's kernel for each card, and then uses it. The first error stops them all.
+func (b *Backend) withKernels(ctx context.Context, cohorts []*kernels.Cohort, use kernelUse) error {
 	if len(b.cards) == 0 {
 		return errors.New("the CUDA backend is closed")
 	}
-	supplies := make([]*card.Supply, len(cohorts))
+	sources := make([]*card.Source, len(cohorts))
 	for i, cohort := range cohorts {
-		supplies[i] = card.NewSupply(cohort, len(b.cards))
+		sources[i] = card.NewSource(cohort, len(b.cards))
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	var cards sync.WaitGroup
 	for _, c := range b.cards {
 		cards.Go(func() {
-			var lines errgroup.Group
-			lines.SetLimit(cohortsPerCard)
-			for _, supply := range supplies {
-				lines.Go(func() error {
-					if ctx.Err() == nil && supply.Left() > 0 {
-						if err := b.train(ctx, c, supply); err != nil {
+			var compiling errgroup.Group
+			compiling.SetLimit(cohortsAhead)
+			training := semaphore.NewWeighted(cohortsPerCard)
+			for _, source := range sources {
+				compiling.Go(func() error {
+					if ctx.Err() == nil && source.Left() > 0 {
+						if err := b.withKernel(ctx, c, source, training, use); err != nil {
 							stop(blame(c, err))
 						}
 					}
 					return nil
 				})
 			}
-			_ = lines.Wait() // errors go to stop
+			_ = compiling.Wait() // errors go to stop
 		})
 	}
 	cards.Wait()
@@ -100,37 +117,60 @@ func (b *Backend) Train(ctx context.Context, cohorts ...*kernels.Cohort) error {
 
 // blame names the card in an error that is its fault.
 func blame(c *card.Card, err error) error {
-	if errors.As(err, new(driver.Error)) || errors.Is(err, selfcheck.ErrMismatch) {
+	if errors.As(err, new(driver.Error)) || errors.Is(err, selfcheck.ErrMismatch) || errors.Is(err, mapping.ErrWatchdog) {
 		return fmt.Errorf("%v: %w", c, err)
 	}
 	return err
 }
 
-func (b *Backend) train(ctx context.Context, c *card.Card, supply *card.Supply) error {
-	kernel, err := b.builder.Build(ctx, supply.Recipe, cmp.Or(supply.Planned, supply.Runs), c.Limits(), b.only)
+func (b *Backend) withKernel(ctx context.Context, c *card.Card, source *card.Source, training *semaphore.Weighted, use kernelUse) error {
+	kernel, err := b.builder.Build(ctx, source.Recipe, cmp.Or(source.Planned, source.Runs), c.Limits(), b.mapping)
 	if err != nil {
 		return err
 	}
-	b.latest.Store(kernel)
-	if err := b.check(ctx, c, kernel, supply.First()); err != nil {
+	defer c.Add(kernel).Release()
+	if err := training.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	return c.Train(ctx, kernel, supply)
+	defer training.Release(1)
+	b.latest.Store(kernel)
+	if err := b.check(ctx, c, kernel, source.First()); err != nil {
+		return err
+	}
+	return use(ctx, c, kernel, source)
 }
 
-// check compares a kernel with the CPU, unless it has passed before with these settings, this model of card and this driver.
+// check runs a kernel's self-check, unless it has passed before on this model of card and this driver. A check that
+// its run cut short counts only for runs with the same settings.
 func (b *Backend) check(ctx context.Context, c *card.Card, kernel *build.Kernel, run kernels.Run) error {
-	key := build.Key(kernel.Key, c.Name, b.version, fmt.Sprint(run.Settings))
-	if passed := false; b.builder.Cache.Get(key, &passed) {
+	always := build.Key("self-check 2", kernel.Key, c.Name, b.version)
+	withSettings := build.Key(always, fmt.Sprint(run.Settings))
+	defer b.checking.lock(always)() // cohorts that share a kernel wait for one check
+	if passed := false; b.builder.Cache.Get(always, &passed) || b.builder.Cache.Get(withSettings, &passed) {
 		return nil
 	}
-	err := selfcheck.Check(ctx, kernel.Layout.Recipe, run, kernel.Layout.Program.Strip, func(cohort *kernels.Cohort, lastEpoch int) error {
-		supply := card.NewSupply(cohort, 1)
-		supply.LastEpoch = lastEpoch
-		return c.Train(ctx, kernel, supply)
-	})
-	if err == nil {
-		b.builder.Cache.Put(key, true)
+	layout := kernel.Layout
+	complete, err := selfcheck.Check(ctx, selfcheck.Kernel{
+		Recipe: layout.Recipe, Strip: layout.Program.Strip, Period: layout.Program.Period, RunsPerBlock: kernel.Mapping.RunsPerBlock(),
+		Train: func(cohort *kernels.Cohort, lastEpoch, slots int) error {
+			source := card.NewSource(cohort, 1)
+			source.LastEpoch, source.MaxSlots = lastEpoch, slots
+			return c.Train(ctx, kernel, source)
+		},
+	}, run)
+	if err == nil && complete {
+		b.builder.Cache.Put(always, true)
+	} else if err == nil {
+		b.builder.Cache.Put(withSettings, true)
 	}
 	return err
+}
+
+// A keyedMutex is a mutex for each key.
+type keyedMutex struct{ mutexes sync.Map }
+
+func (k *keyedMutex) lock(key string) (unlock func()) {
+	mutex, _ := k.mutexes.LoadOrStore(key, new(sync.Mutex))
+	mutex.(*sync.Mutex).Lock()
+	return mutex.(*sync.Mutex).Unlock
 }

@@ -10,8 +10,13 @@ import "errors"
 // ErrNotBuilt is what [Open] returns in a binary that has no CUDA backend.
 var ErrNotBuilt = errors.New("this binary was built without CUDA; `make build-gpu` builds one with it")
 
-// cohortsPerCard is how many cohorts share a GPU at a time, each on its own streams.
-const cohortsPerCard = 32
+const (
+	// cohortsPerCard is how many cohorts share a GPU at a time, each on its own streams. The driver runs only eight streams
+	// side by side unless CUDA_DEVICE_MAX_CONNECTIONS allows more; the command sets it to this.
+	cohortsPerCard = 32
+	// cohortsAhead is how many have their kernels compiled, those that are training included.
+	cohortsAhead = 4 * cohortsPerCard
+)
 
 // Options configure a [Backend]. The zero value suits most uses.
 type Options struct {
@@ -19,7 +24,8 @@ type Options struct {
 	Devices []int
 	// CacheDir holds compiled kernels. Empty means $MYRIAD_CACHE, or myriad/kernels in the user's cache folder.
 	CacheDir string
-	// Mapping, if not empty, is the only way of laying runs onto threads that may be used: "lane", "unit", "tile" or "grid".
+	// Mapping, if not empty, says how runs are laid onto threads: "lane", "unit", "tile" or "grid" wherever that kind
+	// can hold the run, or exactly one of those that `myriad bench --mappings` lists, such as "tile:128x64".
 	Mapping string
 	// Memory, if not zero, caps the bytes taken on each GPU.
 	Memory int64

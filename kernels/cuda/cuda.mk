@@ -42,23 +42,25 @@ lint-cuda: cuda-toolkit
 	$(CUDA_ENV) $(GOLANGCI_LINT) run --build-tags gpu ./kernels/cuda/... ./sweep
 
 # The stand-in is one library that serves as both the driver and NVRTC.
-STANDIN_SOURCE := $(CUDA_DIR)/internal/standin/source
+STANDIN_SOURCE := $(wildcard $(CUDA_DIR)/internal/standin/source/*/*)
 STANDIN := $(TOOLS)/standin/libcuda.so.1
-STANDIN_KERNEL := $(CXX) -std=c++17 -Og -march=native -ffp-contract=off -fno-strict-aliasing -fno-exceptions -w -shared -fPIC \
-	-fsanitize=alignment -fsanitize-undefined-trap-on-error -include $(STANDIN_SOURCE)/device.h -Wl,--no-as-needed $(STANDIN)
-STANDIN_ENV = LD_LIBRARY_PATH=$(dir $(STANDIN)) MYRIAD_NVRTC=$(STANDIN) STANDIN_NVRTC=$(CUDA_NVRTC)
+STANDIN_ENV = LD_LIBRARY_PATH=$(dir $(STANDIN)) MYRIAD_NVRTC=$(STANDIN) STANDIN_NVRTC=$(CUDA_NVRTC) STANDIN_CARD=$(CARD)
 
-$(STANDIN): $(wildcard $(STANDIN_SOURCE)/*) $(CUDA_DIR)/cuda.mk | cuda-toolkit
+# Its files are compiled as one unit. It must fuse nothing but what the PTX fuses, and its integers wrap as a GPU's do.
+$(STANDIN): $(STANDIN_SOURCE) | cuda-toolkit
 	mkdir -p $(@D)
-	cat $(filter %.cpp,$^) | $(CXX) -std=c++20 -O1 -Wall -pthread -shared -fPIC -fcf-protection=none -I$(STANDIN_SOURCE) -I$(CUDA_INCLUDE) \
-		-DKERNEL_COMMAND='"$(STANDIN_KERNEL)"' -Wl,-soname,libcuda.so.1,-Bsymbolic -o $@ -x c++ -
+	$(CXX) -std=c++20 -O2 -ftree-vectorize -march=native -ffp-contract=off -fno-math-errno -fwrapv -fno-strict-aliasing -Wall -pthread \
+		-shared -fPIC -fno-semantic-interposition -I$(CUDA_INCLUDE) $(addprefix -include ,$(filter %.cpp,$^)) \
+		-Wl,-soname,libcuda.so.1,-Bsymbolic -o $@ -x c++ /dev/null
 
 # On the GPU if there is one, else on the stand-in. The mappings take the conformance suite's cases in turn;
 # DEPTH=each gives each of them every case, and DEPTH=full both precisions and many more shapes too.
+# CARD gives the stand-in the limits of an h100 (the default), a100, l4 or t4.
 HAS_GPU = $(shell nvidia-smi -L 2>/dev/null | head -1)
 TEST_FLAGS ?=
 test-cuda: cuda-toolkit $(if $(HAS_GPU),,$(STANDIN))
-	$(CUDA_ENV) $(if $(HAS_GPU),MYRIAD_NVRTC=$(CUDA_NVRTC),$(STANDIN_ENV) STANDIN_ALSO=80) MYRIAD_TEST_DEPTH=$(DEPTH) \
+	$(CUDA_BUILD) -o $(TOOLS)/myriad-gpu ./cmd/myriad
+	$(CUDA_ENV) MYRIAD_COMMAND=$(TOOLS)/myriad-gpu $(if $(HAS_GPU),MYRIAD_NVRTC=$(CUDA_NVRTC),$(STANDIN_ENV)) MYRIAD_TEST_DEPTH=$(DEPTH) \
 		NVDISASM=$(CUDA_ROOT)/bin/nvdisasm go test -tags gpu -count=1 -timeout 2h ./kernels/cuda/... $(TEST_FLAGS)
 
 # What the real compiler makes of some workloads. It needs no GPU. KEEP=FOLDER saves the sources and listings.
@@ -71,12 +73,12 @@ gpu-bundle: cuda-toolkit
 	$(CUDA_ENV) go build -tags gpu -trimpath -ldflags '$(LDFLAGS) -s' -o dist/gpu/myriad ./cmd/myriad
 	$(CUDA_ENV) go test -tags gpu -trimpath -ldflags -s -c -o dist/gpu/cuda.test ./kernels/cuda
 	cp bench/peers/*.py dist/gpu/peers
-	cp $(CUDA_DIR)/bundle/run.sh $(CUDA_DIR)/bundle/host.toml dist/gpu
+	cp $(CUDA_DIR)/bundle/run.sh $(CUDA_DIR)/bundle/host.toml examples/cancer.toml examples/cancer.csv dist/gpu
 	echo '$(VERSION)' > dist/gpu/VERSION
-	test $$(du -sm dist/gpu | cut -f1) -lt 60
+	test $$(du -sm dist/gpu | cut -f1) -le 55
 
 # Runs the bundle's script on the stand-in, with little work. PYTHON needs JAX and optax. compute-sanitizer needs a GPU.
-PARTS ?= doctor conformance host bench compare
+PARTS ?= doctor conformance host bench mappings compare
 rehearse-gpu-bundle: gpu-bundle $(STANDIN)
-	$(STANDIN_ENV) DEPTH= PATIENCE=10 WORKLOADS=small-scg HOST_SEEDS=2 BENCH='--epochs 3 --runs 8 --samples 1' \
+	$(STANDIN_ENV) DEPTH= LIMIT=3600 WORKLOADS=small-scg HOST_SEEDS=2 BENCH='--epochs 3 --runs 8 --samples 1' \
 		COMPARE=$(CUDA_DIR)/bundle/rehearse.py PYTHONPATH=$(CURDIR)/dist/gpu/peers dist/gpu/run.sh $(TOOLS)/rehearsal $(PARTS)

@@ -73,15 +73,6 @@ func TestDriverFailuresLoseNoFinishedRun(t *testing.T) {
 	})
 }
 
-func TestWrongKernelsGiveNoResults(t *testing.T) {
-	onEachMapping(t, func(t *testing.T, options cuda.Options, recipe kernels.Recipe, runs []kernels.Run) {
-		t.Setenv("STANDIN_FAULTY", "1")
-		options.CacheDir = t.TempDir()
-		cohort, got := conformance.Cohort(recipe, runs...)
-		failedCleanly(t, open(t, options).Train(t.Context(), cohort), "a kernel disagrees with the CPU", got)
-	})
-}
-
 func TestCooperativeLaunchFails(t *testing.T) {
 	needStandIn(t)
 	backend := open(t, cuda.Options{Mapping: "grid"})

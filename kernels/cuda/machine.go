@@ -55,10 +55,6 @@ func explore(listed []int) (s survey) {
 			s.Problems = append(s.Problems, err)
 		}
 	}
-	// The driver reads this as it starts. By default it runs only eight streams side by side.
-	if name := "CUDA_DEVICE_MAX_CONNECTIONS"; os.Getenv(name) == "" {
-		note(os.Setenv(name, fmt.Sprint(cohortsPerCard)))
-	}
 	all, err := driver.Devices()
 	if err == nil && len(all) == 0 {
 		err = errors.New("the driver shows no GPU")

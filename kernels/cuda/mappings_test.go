@@ -65,27 +65,27 @@ func TestMappings(t *testing.T) {
 		name    string
 		problem conformance.Problem
 		choices optim.Choices
-		planned int
+		mapping string
 		// reaches matches the source of a kernel that has what the case is for.
 		reaches string
 	}{
-		{"lockstep", problem(3, 2, 1, 21, 5), optim.Choices{"optimizer": "rprop", "epochs": 7, "check_every": 2}, 1, `lane, 8 threads`},
-		{"whole warp", problem(3, 2, 1, 131), rprop, 1, `lane, 32 threads`},
-		{"weights and mask in registers", problem(9, 3, 1, 7, 3), pruned, many, `(?s)lane, 1 threads.*Held<Own> v.*Mask<Own> v`},
-		{"lone thread with shared weights", problem(16, 6, 1, 5), byPairs, many, `lane, 1 threads`},
-		{"units dealt", problem(4, 45, 2, 7, 3), pruned, many, `(?s)unit, 8 threads.*Piece<0, 45, 4,.*Mask<Own> v`},
-		{"inputs dealt", problem(121, 3, 1, 7, 3), damaged, many, `(?s)unit, 8 threads.*Piece<0, 121, 3,`},
-		{"units of a whole warp", problem(33, 30, 3, 5), byRows, 1, `unit, 32 threads`},
-		{"tile of one row", problem(90, 40, 1, 5), byRows, many, `tile, 32 threads, 1 rows`},
-		{"tile of several warps", problem(64, 72, 3, 70), rprop, many, `(?s)tile, 256 threads.*return team.slot->state`},
-		{"blocks that split a gradient", problem(30, 32, 2, 2000), optim.Choices{"optimizer": "rprop", "epochs": 1}, 1, `(?s)grid, 1024 threads.*split \*`},
+		{"lockstep", problem(3, 2, 1, 21, 5), optim.Choices{"optimizer": "rprop", "epochs": 7, "check_every": 2}, "lane:8x2", `LOCKSTEP = true`},
+		{"whole warp", problem(3, 2, 1, 131), rprop, "lane:32x2", `LOCKSTEP = false`},
+		{"weights and mask in registers", problem(9, 3, 1, 7, 3), pruned, "lane:1", `(?s)Fragment<Own> v.*Mask<Own> v`},
+		{"lone thread with shared weights", problem(5, 5, 1, 5), byPairs, "lane:1x1", `return Team::shared\(\)`},
+		{"units distributed", problem(4, 45, 2, 7, 3), pruned, "unit:8", `(?s)MatrixFragment<0, 45, 4,.*Mask<Own> v`},
+		{"inputs distributed", problem(121, 3, 1, 7, 3), damaged, "unit:8", `(?s)MatrixFragment<0, 121, 3,`},
+		{"units of a whole warp", problem(33, 30, 3, 5), byRows, "unit:32", `TEAM = 32`},
+		{"tile of one row", problem(90, 40, 1, 5), byRows, "tile:32x1", `TEAM = 32`},
+		{"tile of several warps", problem(64, 72, 3, 70), rprop, "tile", `(?s)TEAM = 256.*return team.slot->state`},
+		{"blocks that split a gradient", problem(30, 32, 2, 2000), optim.Choices{"optimizer": "rprop", "epochs": 1}, "grid:1024", `(?s)split \*`},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			backend := open(t, cuda.Options{})
+			backend := open(t, cuda.Options{Mapping: c.mapping})
 			recipe, runs := runsOf(t, c.problem, c.choices, 3)
 			cohort, got := conformance.Cohort(recipe, runs...)
-			cohort.Planned = c.planned
+			cohort.Planned = 1
 			if err := backend.Train(t.Context(), cohort); err != nil {
 				t.Fatal(err)
 			}

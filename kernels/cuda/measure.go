@@ -4,6 +4,7 @@ package cuda
 
 import (
 	"context"
+	"errors"
 
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cuda/internal/emit"
@@ -19,7 +20,7 @@ func (b *Backend) Peak(ctx context.Context, precision kernels.Precision) (float6
 		if err != nil {
 			return 0, err
 		}
-		flops, err := c.Peak(kernel)
+		flops, err := c.Peak(ctx, kernel)
 		if err != nil {
 			return 0, blame(c, err)
 		}
@@ -35,4 +36,23 @@ func (b *Backend) Program(recipe kernels.Recipe) (*program.Program, error) {
 		return latest.Layout.Program, nil
 	}
 	return kernels.Compile(recipe, kernels.Options{})
+}
+
+// Mappings lists every mapping that can hold the runs of a cohort on the first GPU, and says which of them it would get.
+func (b *Backend) Mappings(ctx context.Context, recipe kernels.Recipe, runs int) (all []string, chosen string, err error) {
+	if len(b.cards) == 0 {
+		return nil, "", errors.New("the CUDA backend is closed")
+	}
+	limits := b.cards[0].Limits()
+	kernel, err := b.builder.Build(ctx, recipe, runs, limits, b.mapping)
+	if err != nil {
+		return nil, "", err
+	}
+	all, err = emit.Fitting(recipe, runs, limits)
+	return all, kernel.Mapping.String(), err
+}
+
+// WithMapping returns a backend on the same GPUs that uses one of the [Backend.Mappings]. It lasts until this one is closed.
+func (b *Backend) WithMapping(name string) kernels.Backend {
+	return &Backend{cards: b.cards, builder: b.builder, mapping: name, version: b.version, checking: b.checking}
 }

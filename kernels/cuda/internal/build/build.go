@@ -76,7 +76,7 @@ func (b Binary) largest(pattern *regexp.Regexp) int {
 const slightSpill = 32
 
 // Build returns the first of a recipe's candidates that spills at most slightly, or else the one that spills least.
-func (b *Builder) Build(ctx context.Context, recipe kernels.Recipe, runs int, card mapping.Card, only mapping.Kind) (*Kernel, error) {
+func (b *Builder) Build(ctx context.Context, recipe kernels.Recipe, runs int, card mapping.Card, only string) (*Kernel, error) {
 	candidates, err := emit.Candidates(recipe, runs, card, only)
 	if err != nil {
 		return nil, err

@@ -37,7 +37,7 @@ func (s *spiller) Compile(source string, _ int) ([]byte, string, error) {
 func TestSpillsLeadToTheNextMapping(t *testing.T) {
 	layers := graph.Layers{Inputs: 10, Hidden: []int{10}, Outputs: 1, Activation: "tanh", Output: "linear"}
 	_, recipe := conformance.Problem{Layers: layers, Counts: [3]int{400}}.Configure(t, nil, nil)
-	names := [3]string{"lane, 4 threads, 2 rows", "lane, 4 threads, 1 rows", "tile, 32 threads, 64 rows"}
+	names := [3]string{"lane:4x2", "lane:4x1", "tile:32x64"}
 	for spills, want := range map[[3]int]int{{0, 0, 0}: 0, {16, 0, 0}: 0, {400, 0, 0}: 1, {400, 90, 0}: 2, {400, 90, 200}: 1} {
 		compiler := &spiller{spills: map[string]int{names[0]: spills[0], names[1]: spills[1], names[2]: spills[2]}}
 		cache := build.Cache(t.TempDir())

@@ -102,7 +102,7 @@ var loopsInStages = regexp.MustCompile(`unroll (?:UNROLL|8|1)(\n\s*for \(int (?:
 func (r reporter) count(t *testing.T, name string, k *build.Kernel) (counts, string) {
 	m, loops := k.Mapping, r.loops(name, k)
 	switch {
-	case m.Dealt: // the step, and not a saliency
+	case m.InRegisters: // the step, and not a saliency
 		return counts{}.plus(float64(m.Team), hottestInnermost(loops, instructions).counts), "a row"
 	case m.Kind == mapping.Lane:
 		return counts{}.plus(1/float64(m.Rows), hottestInnermost(loops, multiplyAdds).counts), "a row"

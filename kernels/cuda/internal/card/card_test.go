@@ -14,7 +14,7 @@ import (
 )
 
 func TestCooperativeLaunchesShareTheCardWhileTheyFit(t *testing.T) {
-	c := &Card{Device: driver.Device{Multiprocessors: 10}, multiprocessors: semaphore.NewWeighted(10)}
+	c := &Card{Device: driver.Device{Multiprocessors: 10}, freeSMs: semaphore.NewWeighted(10)}
 	admit := func(cooperative bool, blocks int, want bool) func() {
 		t.Helper()
 		patience := time.Minute
@@ -49,9 +49,9 @@ func (f freeing) Free() error {
 	return nil
 }
 
-func TestStockKeepsTheLatestBlocks(t *testing.T) {
+func TestAllocatorKeepsTheLatestBlocks(t *testing.T) {
 	var allocated, freed []int
-	s := stock[freeing]{limit: 100, allocate: func(size int) (freeing, error) {
+	s := allocator[freeing]{limit: 100, allocate: func(size int) (freeing, error) {
 		allocated = append(allocated, size)
 		return freeing{size, &freed}, nil
 	}}

@@ -15,28 +15,28 @@ import (
 	"github.com/myriad/myriad/kernels/cuda/internal/record"
 )
 
-// undelivered is how many launches' results may be on their way to the cohort before the line waits.
+// undelivered is how many launches' results may be on their way to the cohort before the feeder waits.
 const undelivered = 3
 
 // run launches until every run has ended. Whatever stops it, the results that have reached the host are delivered.
-func (l *line) run(ctx context.Context) (err error) {
-	l.deliveries, ctx = errgroup.WithContext(ctx)
-	l.deliveries.SetLimit(undelivered)
+func (f *feeder) run(ctx context.Context) (err error) {
+	f.deliveries, ctx = errgroup.WithContext(ctx)
+	f.deliveries.SetLimit(undelivered)
 	defer func() {
-		l.settle()
-		err = cmp.Or(l.deliveries.Wait(), err)
+		f.dispatchResults()
+		err = cmp.Or(f.deliveries.Wait(), err)
 	}()
 	for ctx.Err() == nil {
-		if vacant := l.slots - l.occupied; len(l.waiting) < vacant*l.JobSize() {
-			l.settle()
-			if err := cmp.Or(l.prepare(ctx, vacant), ctx.Err()); err != nil || len(l.flights) == 0 {
+		if vacant := f.slots - f.occupied; len(f.waiting) < vacant*f.JobSize() {
+			f.dispatchResults()
+			if err := cmp.Or(f.prepare(ctx, vacant), ctx.Err()); err != nil || len(f.active) == 0 {
 				return err
 			}
 		}
-		if err := l.launchOnce(ctx); err != nil {
+		if err := f.launchOnce(ctx); err != nil {
 			return err
 		}
-		if err := l.checkpoint(); err != nil {
+		if err := f.checkpoint(); err != nil {
 			return err
 		}
 	}
@@ -44,100 +44,101 @@ func (l *line) run(ctx context.Context) (err error) {
 }
 
 // launchOnce runs the kernel and collects its results. Meanwhile the host sends the last launch's on, and prepares further jobs.
-func (l *line) launchOnce(ctx context.Context) error {
-	offered, expected := min(len(l.waiting)/l.JobSize(), l.queue), max(int(l.launch.Finished), l.slots-l.occupied)
-	outgoing, err := l.outgoing.bytes(record.LaunchSize + l.queue*l.JobSize())
+func (f *feeder) launchOnce(ctx context.Context) error {
+	offered, expected := min(len(f.waiting)/f.JobSize(), f.queue), max(int(f.launch.Finished), f.slots-f.occupied)
+	outgoing, err := f.outgoing.bytes(record.LaunchSize + f.queue*f.JobSize())
 	if err != nil {
 		return err
 	}
-	head, jobs := outgoing[:record.LaunchSize], outgoing[record.LaunchSize:][:offered*l.JobSize()]
-	l.launch.JobCount, l.launch.Asked, l.launch.Finished, l.launch.Ticked = int32(offered), 0, 0, 0
-	if err := l.launch.Encode(head); err != nil {
+	head, jobs := outgoing[:record.LaunchSize], outgoing[record.LaunchSize:][:offered*f.JobSize()]
+	f.launch.JobCount, f.launch.Asked, f.launch.Finished, f.launch.Executed = int32(offered), 0, 0, 0
+	if err := f.launch.Encode(head); err != nil {
 		return err
 	}
-	copy(jobs, l.waiting)
+	copy(jobs, f.waiting)
 
-	blocks := l.slots / l.kernel.Mapping.RunsPerBlock() * l.kernel.Mapping.Blocks
-	leave, err := l.card.admit(ctx, l.function, blocks)
+	blocks := f.slots / f.kernel.Mapping.RunsPerBlock() * f.kernel.Mapping.Blocks
+	leave, err := f.card.admit(ctx, f.function, blocks)
 	if err != nil {
 		return err
 	}
 	began := time.Now()
-	l.launches.Upload(l.launchAt, head)
-	l.launches.Upload(driver.Address(l.launch.Jobs), jobs)
-	l.launches.Launch(l.function, blocks, l.launchAt)
-	l.launches.Download(head, l.launchAt)
+	f.launches.Upload(f.launchAt, head)
+	f.launches.Upload(driver.Address(f.launch.Jobs), jobs)
+	f.launches.Launch(f.function, blocks, f.launchAt)
+	f.launches.Download(head, f.launchAt)
 	// Another goroutine waits, so that a slow host does not pass for a slow kernel and shorten the launches.
 	var took time.Duration
 	ended := make(chan error)
 	meanwhile, end := context.WithCancel(ctx)
 	go func() {
-		err := l.card.context.Do(l.launches.Wait)
+		err := f.card.context.Do(f.launches.Wait)
 		took = time.Since(began)
 		leave()
 		end()
 		ended <- err
 	}()
-	l.settle()
-	preparing := l.prepare(meanwhile, l.queue+min(expected, l.queue))
+	f.dispatchResults()
+	preparing := f.prepare(meanwhile, f.queue+min(expected, f.queue))
 	if err := <-ended; err != nil {
 		return err
 	}
-	if err := l.launch.Decode(head); err != nil {
+	if err := f.launch.Decode(head); err != nil {
 		return err
 	}
-	taken := min(int(l.launch.Asked), offered)
-	l.waiting = l.waiting[taken*l.JobSize():]
-	l.occupied += taken - int(l.launch.Finished)
-	l.pace(took)
-	return cmp.Or(preparing, l.collect())
+	taken := min(int(f.launch.Asked), offered)
+	f.waiting = f.waiting[taken*f.JobSize():]
+	f.occupied += taken - int(f.launch.Finished)
+	f.pace(took)
+	return cmp.Or(preparing, f.collect())
 }
 
-func (l *line) pace(took time.Duration) {
-	last, target := lap{ticks: int(l.launch.Ticks), ticked: int(l.launch.Ticked), took: took}, launchTime
-	if len(l.waiting) > 0 {
-		last.ended = float64(l.launch.Finished) / float64(l.queue)
+func (f *feeder) pace(took time.Duration) {
+	last, target := launchStats{allowed: int(f.launch.Epochs), executed: int(f.launch.Executed), took: took}, launchTime
+	if len(f.waiting) > 0 {
+		last.ended = float64(f.launch.Finished) / float64(f.queue)
 	}
-	if l.supply.Checkpoint != nil {
-		target = min(target, l.supply.CheckpointEvery)
+	if f.source.Checkpoint != nil {
+		target = min(target, f.source.CheckpointEvery)
 	}
-	l.launch.Age = (l.launch.Age + l.launch.Ticks) % int32(l.kernel.Strip)
-	l.launch.Ticks = int32(last.nextTicks(target))
+	f.launch.Age = (f.launch.Age + f.launch.Epochs) % int32(f.kernel.Strip)
+	next := last.nextEpochs(target)
+	f.launch.Epochs = int32(min(next, cmp.Or(f.kernel.Mapping.MaxEpochs, next)))
 }
 
-func (l *line) collect() error {
-	results, err := l.incoming.bytes(int(l.launch.Finished) * l.ResultSize())
+func (f *feeder) collect() error {
+	results, err := f.incoming.bytes(int(f.launch.Finished) * f.ResultSize())
 	if err != nil {
 		return err
 	}
-	l.launches.Download(results, driver.Address(l.launch.Results))
-	if err := l.launches.Wait(); err != nil {
+	f.launches.Download(results, driver.Address(f.launch.Results))
+	if err := f.launches.Wait(); err != nil {
 		return err
 	}
-	l.results = results
+	f.results = results
 	return nil
 }
 
-// settle frees the places of the runs that were last collected, and has their results delivered in the background.
-func (l *line) settle() {
-	if len(l.results) == 0 {
+// dispatchResults frees the memory of the runs that were last collected, and has their results delivered in the background.
+func (f *feeder) dispatchResults() {
+	if len(f.results) == 0 {
 		return
 	}
-	results := slices.Clone(l.results) // the next launch needs the pinned memory
-	l.results = nil
-	l.deliveries.Go(func() error { return l.deliver(results) })
-	for at := 0; at < len(results); at += l.ResultSize() {
-		l.land(record.ID(results[at:]))
+	results := slices.Clone(f.results) // the next launch needs the pinned memory
+	f.results = nil
+	f.deliveries.Go(func() error { return f.deliver(results) })
+	for at := 0; at < len(results); at += f.ResultSize() {
+		f.release(record.ID(results[at:]))
 	}
 }
 
-func (l *line) deliver(results []byte) error {
-	size := l.ResultSize()
+func (f *feeder) deliver(results []byte) error {
+	size := f.ResultSize()
 	return inParallel(len(results)/size, 64, func(from, to int) error {
 		var result kernels.Result
 		for i := from; i < to; i++ {
-			l.DecodeResult(results[i*size:], &result)
-			if err := l.supply.Done(int(record.ID(results[i*size:]))-1, &result); err != nil {
+			f.DecodeResult(results[i*size:], &result)
+			if err := f.source.Done(int(record.ID(results[i*size:]))-1, &result); err != nil {
 				return err
 			}
 		}

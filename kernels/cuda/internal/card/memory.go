@@ -10,9 +10,9 @@ import (
 	"github.com/myriad/myriad/kernels/cuda/internal/driver"
 )
 
-// A stock hands out device or pinned memory, and keeps some of what comes back for the next cohort,
+// An allocator allocates device or pinned memory, and caches some freed blocks for the next cohort,
 // because the driver waits for every stream on the card before it frees any.
-type stock[T interface{ Free() error }] struct {
+type allocator[T interface{ Free() error }] struct {
 	allocate func(bytes int) (T, error)
 	limit    int // of the bytes kept
 
@@ -26,85 +26,85 @@ type block[T any] struct {
 	size int
 }
 
-func (s *stock[T]) take(size int) (block[T], error) {
-	s.mutex.Lock()
-	if i := slices.IndexFunc(s.kept, func(b block[T]) bool { return size <= b.size && b.size <= size+size/4 }); i >= 0 {
-		defer s.mutex.Unlock()
-		found := s.kept[i]
-		s.kept, s.bytes = slices.Delete(s.kept, i, i+1), s.bytes-found.size
+func (c *allocator[T]) take(size int) (block[T], error) {
+	c.mutex.Lock()
+	if i := slices.IndexFunc(c.kept, func(b block[T]) bool { return size <= b.size && b.size <= size+size/4 }); i >= 0 {
+		defer c.mutex.Unlock()
+		found := c.kept[i]
+		c.kept, c.bytes = slices.Delete(c.kept, i, i+1), c.bytes-found.size
 		return found, nil
 	}
-	s.mutex.Unlock()
-	at, err := s.allocate(size)
-	if driver.OutOfMemory(err) && s.empty() == nil {
-		at, err = s.allocate(size)
+	c.mutex.Unlock()
+	at, err := c.allocate(size)
+	if driver.OutOfMemory(err) && c.empty() == nil {
+		at, err = c.allocate(size)
 	}
 	return block[T]{at, size}, err
 }
 
 // give keeps a block if it can, in place of the oldest.
-func (s *stock[T]) give(b block[T]) error {
-	if b.size > s.limit {
+func (c *allocator[T]) give(b block[T]) error {
+	if b.size > c.limit {
 		return b.at.Free()
 	}
-	s.mutex.Lock()
-	s.kept, s.bytes = append(s.kept, b), s.bytes+b.size
-	s.mutex.Unlock()
-	return s.trim(s.limit)
+	c.mutex.Lock()
+	c.kept, c.bytes = append(c.kept, b), c.bytes+b.size
+	c.mutex.Unlock()
+	return c.trim(c.limit)
 }
 
-func (s *stock[T]) empty() error { return s.trim(0) }
+func (c *allocator[T]) empty() error { return c.trim(0) }
 
-func (s *stock[T]) trim(limit int) (err error) {
-	s.mutex.Lock()
+func (c *allocator[T]) trim(limit int) (err error) {
+	c.mutex.Lock()
 	var spare []block[T]
-	for s.bytes > limit {
-		spare, s.bytes, s.kept = append(spare, s.kept[0]), s.bytes-s.kept[0].size, s.kept[1:]
+	for c.bytes > limit {
+		spare, c.bytes, c.kept = append(spare, c.kept[0]), c.bytes-c.kept[0].size, c.kept[1:]
 	}
-	s.mutex.Unlock()
+	c.mutex.Unlock()
 	for _, b := range spare {
 		err = cmp.Or(err, b.at.Free())
 	}
 	return err
 }
 
-// A lease is the device memory that one cohort has taken.
-type lease struct {
-	stock  *stock[driver.Address]
-	blocks []block[driver.Address]
+// An arena is the device memory that one feeder has taken, all of which is freed together.
+type arena struct {
+	allocator *allocator[driver.Address]
+	blocks    []block[driver.Address]
 }
 
-func (l *lease) take(size int) (driver.Address, error) {
-	b, err := l.stock.take(max(size, 16))
+func (a *arena) take(size int) (driver.Address, error) {
+	b, err := a.allocator.take(max(size, 16))
 	if err == nil {
-		l.blocks = append(l.blocks, b)
+		a.blocks = append(a.blocks, b)
 	}
 	return b.at, err
 }
 
-func (l *lease) end() (err error) {
-	for _, b := range l.blocks {
-		err = cmp.Or(err, l.stock.give(b))
+func (a *arena) free() (err error) {
+	for _, b := range a.blocks {
+		err = cmp.Or(err, a.allocator.give(b))
 	}
 	return err
 }
 
-// A pool hands out places of one size on the device, and takes memory for them only as they are needed.
+// A pool allocates items of one size on the device, and takes memory for them only as they are needed.
 type pool struct {
-	lease *lease
+	arena *arena
 	size  int
-	// capacity is the places that the card's budget has been charged for, and made those of them that have memory.
+	// capacity is the items that the card's budget has been charged for, and made those of them that have memory.
 	capacity, made int
 	free           []driver.Address
 }
 
 func (p *pool) available() int { return len(p.free) + p.capacity - p.made }
 
-// take needs a place to be available.
+// take needs an item to be available.
 func (p *pool) take() (driver.Address, error) {
 	if len(p.free) == 0 {
 		count := min(max(p.made, 1<<16/p.size, 1), p.capacity-p.made)
-		at, err := p.lease.take(count * p.size)
+		at, err := p.arena.take(count * p.size)
 		if err != nil {
 			return 0, err
 		}
@@ -122,8 +122,8 @@ func (p *pool) give(at driver.Address) { p.free = append(p.free, at) }
 
 // A buffer is pinned memory that grows on demand.
 type buffer struct {
-	stock *stock[driver.Pinned]
-	held  driver.Pinned
+	allocator *allocator[driver.Pinned]
+	held      driver.Pinned
 }
 
 // bytes returns some of the buffer, whose contents are not kept. No copy may be in flight.
@@ -133,7 +133,7 @@ func (b *buffer) bytes(size int) (driver.Pinned, error) {
 		if err := b.release(); err != nil {
 			return nil, err
 		}
-		taken, err := b.stock.take(grown)
+		taken, err := b.allocator.take(grown)
 		if err != nil {
 			return nil, err
 		}
@@ -147,5 +147,5 @@ func (b *buffer) release() error {
 	if b.held = nil; held == nil {
 		return nil
 	}
-	return b.stock.give(block[driver.Pinned]{held, len(held)})
+	return b.allocator.give(block[driver.Pinned]{held, len(held)})
 }

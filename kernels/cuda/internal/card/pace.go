@@ -12,20 +12,20 @@ const (
 	queueUse     = 0.7
 )
 
-// A lap is what a launch did.
-type lap struct {
-	// ticks is the epochs that a slot was allowed, and ticked the most that one executed.
-	ticks, ticked int
-	took          time.Duration
+// launchStats is what a launch did.
+type launchStats struct {
+	// allowed is the epochs that a slot could execute, and executed the most that one did.
+	allowed, executed int
+	took              time.Duration
 	// ended is the runs that ended, as a share of the queue. It is 0 if no more are to come.
 	ended float64
 }
 
-// nextTicks is the length of the next launch. It aims at a time, or less where the queue would run dry and leave slots idle.
-func (l lap) nextTicks(target time.Duration) int {
+// nextEpochs is the epochs of the next launch. It aims at a time, or less where the queue would run dry and leave slots idle.
+func (l launchStats) nextEpochs(target time.Duration) int {
 	scale := float64(target) / float64(l.took+1)
 	if l.ended > 0 {
 		scale = min(scale, queueUse/l.ended)
 	}
-	return min(int(max(scale*float64(l.ticked), 1)), max(8*l.ticked, l.ticks), 1<<24)
+	return min(int(max(scale*float64(l.executed), 1)), max(8*l.executed, l.allowed), 1<<24)
 }

@@ -4,6 +4,7 @@ package card
 
 import (
 	"cmp"
+	"context"
 	"encoding/binary"
 	"time"
 
@@ -13,19 +14,14 @@ import (
 )
 
 // Peak times an [emit.Peak] kernel that fills the card, in ever longer launches, and returns its operations a second.
-func (c *Card) Peak(kernel *build.Kernel) (flops float64, err error) {
-	err = c.context.Do(func() (err error) {
-		function, done, err := c.load(kernel)
-		if err != nil {
-			return err
-		}
-		defer done()
+func (c *Card) Peak(ctx context.Context, kernel *build.Kernel) (flops float64, err error) {
+	err = c.withKernel(ctx, kernel, func(function *driver.Kernel) (err error) {
 		stream, err := driver.NewStream()
 		if err != nil {
 			return err
 		}
-		memory, staging := lease{stock: c.device}, buffer{stock: c.pinned}
-		defer func() { err = cmp.Or(err, stream.Close(), memory.end(), staging.release()) }()
+		memory, staging := arena{allocator: c.device}, buffer{allocator: c.pinned}
+		defer func() { err = cmp.Or(err, stream.Close(), memory.free(), staging.release()) }()
 		argument, errTaking := memory.take(8)
 		count, errPinning := staging.bytes(4)
 		err = cmp.Or(errTaking, errPinning)

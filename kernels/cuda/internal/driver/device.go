@@ -23,6 +23,8 @@ type Device struct {
 	SharedPerBlock, SharedPerMultiprocessor, SharedReserved int
 	// Cooperative is not zero if a launch can have all its blocks resident at once.
 	Cooperative int
+	// HasWatchdog is not zero if the driver limits how long a launch may last, as it does on a card with a display.
+	HasWatchdog int
 
 	handle cu.Device
 }
@@ -59,6 +61,7 @@ func (d *Device) read(index int) (err error) {
 	for attribute, field := range map[cu.DeviceAttribute]*int{
 		cu.ComputeCapabilityMajor:                               &d.Major,
 		cu.ComputeCapabilityMinor:                               &d.Minor,
+		cu.KernelExecTimeout:                                    &d.HasWatchdog,
 		cu.MultiprocessorCount:                                  &d.Multiprocessors,
 		cu.MaxSharedMemoryPerMultiprocessor:                     &d.SharedPerMultiprocessor,
 		C.CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: &d.SharedPerBlock,

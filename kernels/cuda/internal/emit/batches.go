@@ -14,7 +14,7 @@ func (p *printer) batches(s *program.Batches) {
 			p.line("                  stream_key(team.slot->job.seed, %d, epochs()));", program.ShufflePurpose)
 		}
 		if p.step != nil {
-			p.dealtBatches(s)
+			p.rowByRow(s)
 		} else {
 			p.eachBatch(func() { p.body(s.Body) })
 		}
@@ -31,10 +31,10 @@ func (p *printer) eachBatch(body func()) {
 	})
 }
 
-// lineAt is the address of the data of the row at a position in a part. Batches count through the epoch's order.
-func (p *printer) lineAt(part kernels.Part, position string) string {
+// rowAt is the address of the data of the row at a position in a part. Batches count through the epoch's order.
+func (p *printer) rowAt(part kernels.Part, position string) string {
 	if part == kernels.Batch && p.Shuffled() {
 		position = "order(" + position + ")"
 	}
-	return fmt.Sprintf("data + size_t(%d + %s) * LINE", p.FirstLine(part), position)
+	return fmt.Sprintf("data + size_t(%d + %s) * ROW_STRIDE", p.FirstRow(part), position)
 }

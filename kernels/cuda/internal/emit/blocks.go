@@ -19,7 +19,7 @@ func (s *pass) inBlocks() {
 		}
 	}
 	s.line("team.sync();")
-	s.eachHandful(func() {
+	s.eachChunk(func() {
 		var unfinished []*stage.Stage // those since the last barrier
 		for _, st := range s.Stages {
 			if slices.ContainsFunc(unfinished, func(earlier *stage.Stage) bool {
@@ -46,18 +46,18 @@ func (s *pass) inBlocks() {
 }
 
 func (s *pass) loadTogether() {
-	quads := s.Rows * s.Line / 4
+	quads := s.Rows * s.RowStride / 4
 	s.block("", func() {
 		s.line("const unsigned rank = Team::rank();")
 		s.line("#pragma unroll 8")
 		s.block(fmt.Sprintf("for (int round = 0; round < %d; round++)", ceilDiv(quads, s.Team*s.Blocks)), func() {
 			s.line("const int r = (round * Team::SIZE %% %d + rank) %% %[1]d, q = (round * Team::SIZE + rank) / %[1]d;", s.Rows)
-			s.line("if (q < LINE / 4) load_quad<%d>(%s, %s, q, r);", s.Pitch(), s.buffer(s.Row), s.lineOf("start + "+s.clamped("r")))
+			s.line("if (q < ROW_STRIDE / 4) load_quad<%d>(%s, %s, q, r);", s.Pitch(), s.buffer(s.Row), s.rowOf("start + "+s.clamped("r")))
 		})
 	})
 }
 
-// outerTogether adds the rows in hand to a block of a vector.
+// outerTogether adds a chunk's outer products to a block of a vector.
 func (s *pass) outerTogether(st *stage.Stage, cover expr.Cover) {
 	block, product := st.Term.Block, factors{s.byFeature(st.Term.Left), s.byFeature(st.Term.Right), s.Rows}
 	if block.In == 1 || block.Out > 1 && block.OutStride < block.InStride { // neighbouring threads should store neighbours
@@ -70,8 +70,8 @@ func (s *pass) outerTogether(st *stage.Stage, cover expr.Cover) {
 	}
 	shape, in := s.shape(block.Out, block.In, []factors{product}, true), fmt.Sprint(block.In)
 	if shape.splits == 1 {
-		s.eachPatch(shape, in, func() {
-			s.multiply(product, block.Out, in, "0", "left")
+		s.eachRegisterTile(shape, in, func() {
+			s.multiply(shape, product, block.Out, in, "0", "left")
 			s.block("if ("+accumulates+")", func() { s.each("k", func() { s.line("z += %s;", element) }) })
 			s.each("k", func() { s.line("%s%s = z;", s.guard(st.Into), element) })
 		})
@@ -79,11 +79,11 @@ func (s *pass) outerTogether(st *stage.Stage, cover expr.Cover) {
 	}
 
 	// Too few tiles for the blocks: each takes some of the rows, and their parts are then added in order.
-	size, rows := block.Out*block.In, ceilDiv(s.Rows, shape.splits*slabDepth)*slabDepth
+	size, rows := block.Out*block.In, ceilDiv(s.Rows, shape.splits*leastDepth)*leastDepth
 	parts := s.takeScratch(shape.splits * size)
-	s.eachPatch(shape, in, func() {
-		s.line("const int split = tile / %d %% %d;", shape.m.tiles(), shape.splits)
-		s.multiply(product, block.Out, in, fmt.Sprint("split * ", rows), fmt.Sprintf("min((split + 1) * %d, left)", rows))
+	s.eachRegisterTile(shape, in, func() {
+		s.line("const int split = index / %d %% %d;", shape.m.tiles(), shape.splits)
+		s.multiply(shape, product, block.Out, in, fmt.Sprint("split * ", rows), fmt.Sprintf("min((split + 1) * %d, left)", rows))
 		s.each("k", func() { s.line("(%s)[split * %d + j * %d + k] = z;", parts, size, block.In) })
 	})
 	s.line("team.sync();")

@@ -17,7 +17,7 @@ type factors struct {
 
 // products splits a stage's sum into its matrix products and its biases, where the weights are in memory.
 func (s *pass) products(st *stage.Stage) (products []factors, biases []string) {
-	if st.Sum == nil || s.dealing != nil {
+	if st.Sum == nil || s.rowLoop != nil {
 		return nil, nil
 	}
 	for _, product := range expr.Summands(st.Sum) {
@@ -37,15 +37,15 @@ func (s *pass) products(st *stage.Stage) (products []factors, biases []string) {
 func (s *pass) compute(st *stage.Stage) {
 	products, biases := s.products(st)
 	shape := s.shape(st.Node.Width, s.Rows, products, false)
-	s.eachPatch(shape, "left", func() {
+	s.eachRegisterTile(shape, "left", func() {
 		if biases != nil {
 			s.each("r", func() { s.line("z += %s;", strings.Join(biases, " + ")) })
 		}
 		for _, product := range products {
-			s.multiply(product, st.Node.Width, "left", "0", fmt.Sprint(product.depth))
+			s.multiply(shape, product, st.Node.Width, "left", "0", fmt.Sprint(product.depth))
 		}
-		if s.dealing != nil && st.Sum != nil {
-			s.addDealt(st.Sum)
+		if s.rowLoop != nil && st.Sum != nil {
+			s.addFragments(st.Sum)
 		}
 		switch st.Kind {
 		case stage.RowSum:
@@ -54,10 +54,10 @@ func (s *pass) compute(st *stage.Stage) {
 			s.line("%s += part;", s.totals[st.Into])
 		case stage.Keep:
 			s.each("r", func() { s.line("z = %s;", s.element(st, st.Node, "j")) })
-			s.line("patch.store<%d>(%s);", s.keptPitch(), s.kept(st.Into).address)
+			s.line("tile.store<%d>(%s);", s.keptPitch(), s.kept(st.Into).address)
 		default:
 			s.each("r", func() { s.fill(st) })
-			s.line("patch.store<%d>(%s);", s.Pitch(), s.buffer(st.Buffer))
+			s.line("tile.store<%d>(%s);", s.Pitch(), s.buffer(st.Buffer))
 		}
 	})
 }
@@ -88,7 +88,7 @@ func (s *pass) fill(st *stage.Stage) {
 	s.line("z = %s;", value)
 }
 
-// each prints a visit to every element z of the thread's patch, at j and a second index.
+// each prints a visit to every element z of the thread's register tile, at j and a second index.
 func (s *pass) each(index string, body func()) {
-	s.nest(fmt.Sprintf("patch.each([&](int j, int %s, real &z) {", index), "});", body)
+	s.nest(fmt.Sprintf("tile.each([&](int j, int %s, real &z) {", index), "});", body)
 }

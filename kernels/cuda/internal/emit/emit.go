@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/myriad/myriad/kernels"
-	"github.com/myriad/myriad/kernels/cuda/internal/deal"
+	"github.com/myriad/myriad/kernels/cuda/internal/fragment"
 	"github.com/myriad/myriad/kernels/cuda/internal/mapping"
 	"github.com/myriad/myriad/kernels/cuda/internal/record"
 	"github.com/myriad/myriad/kernels/cuda/internal/stage"
@@ -29,18 +29,19 @@ type Kernel struct {
 	Mapping mapping.Mapping
 	// Shared is the bytes of shared memory for a block, and Scratch the bytes of global memory for a slot, beyond its record.
 	Shared, Scratch int
-	// Strip is the number of epochs between the moments at which runs begin and end.
+	// Runs begin and end only every Strip epochs.
 	Strip int
 }
 
 // Candidates returns the kernels that [mapping.Candidates] lists for a recipe. Each is printed when it is called for.
-func Candidates(recipe kernels.Recipe, runs int, card mapping.Card, only mapping.Kind) ([]func() (*Kernel, error), error) {
+func Candidates(recipe kernels.Recipe, runs int, card mapping.Card, only string) ([]func() (*Kernel, error), error) {
 	plain, err := layOut(recipe, kernels.Options{})
 	if err != nil {
 		return nil, err
 	}
+	mappings, err := mapping.Candidates(plain, runs, card, only)
 	var candidates []func() (*Kernel, error)
-	for _, m := range mapping.Candidates(plain, runs, card, only) {
+	for _, m := range mappings {
 		candidates = append(candidates, func() (*Kernel, error) {
 			if !m.KeepProducts {
 				return Print(plain, m), nil
@@ -52,7 +53,16 @@ func Candidates(recipe kernels.Recipe, runs int, card mapping.Card, only mapping
 			return Print(keeping, m), nil
 		})
 	}
-	return candidates, nil
+	return candidates, err
+}
+
+// Fitting is [mapping.Fitting] for a recipe.
+func Fitting(recipe kernels.Recipe, runs int, card mapping.Card) ([]string, error) {
+	layout, err := layOut(recipe, kernels.Options{})
+	if err != nil {
+		return nil, err
+	}
+	return mapping.Fitting(layout, runs, card), nil
 }
 
 func layOut(recipe kernels.Recipe, options kernels.Options) (*record.Layout, error) {
@@ -69,12 +79,12 @@ type printer struct {
 	*record.Layout
 	mapping.Mapping
 
-	names  map[*expr.Var]string
-	plans  map[*program.Pass]*stage.Plan
-	places map[*expr.Var]*place
-	// step is not nil if the mapping is dealt, and dealing while its loop is printed.
-	step    *deal.Step
-	dealing *dealing
+	names   map[*expr.Var]string
+	plans   map[*program.Pass]*stage.Plan
+	storage map[*expr.Var]*storage
+	// step is not nil if the mapping keeps the vectors in registers, and rowLoop is not nil while that loop is printed.
+	step    *fragment.Step
+	rowLoop *rowLoop
 	// shared and scratch are the numbers that a run has taken in shared and in global memory.
 	shared, scratch int
 	buffers         string // where the buffers of passes begin
@@ -85,20 +95,20 @@ type printer struct {
 // Print returns the kernel of a program under a mapping.
 func Print(layout *record.Layout, m mapping.Mapping) *Kernel {
 	p := &printer{Layout: layout, Mapping: m, names: map[*expr.Var]string{}, plans: map[*program.Pass]*stage.Plan{}}
-	if m.Dealt {
-		p.step = deal.StepOf(layout)
+	if m.InRegisters {
+		p.step = fragment.StepOf(layout)
 	}
-	if m.Kind == mapping.Unit { // as it is outside the dealt loop
+	if m.Kind == mapping.Unit { // outside the loop over single rows, a Unit is a Tile
 		p.Kind = mapping.Tile
 	}
 	p.planPasses()
-	p.placeVectors()
+	p.allocateVectors()
 	p.run()
 	run := p.take()
 
-	if p.Team < p.Threads() { // an odd number of what a team reads at once puts neighbouring runs in different banks
+	if p.Team < p.Threads() { // an odd stride avoids shared-memory bank conflicts between neighbouring runs
 		read := 16 / p.Size
-		if m.Dealt {
+		if m.InRegisters {
 			read = max(read, p.Team)
 		}
 		p.shared = ceilDiv(p.shared, read)*read | read
@@ -107,9 +117,9 @@ func Print(layout *record.Layout, m mapping.Mapping) *Kernel {
 	if m.RunsPerBlock() > 1 {
 		k.Strip = layout.Program.Strip
 	}
-	p.line("// Printed by myriad: %v.", m)
+	p.line("// Printed by myriad for the mapping %v.", m)
 	p.constants(k.Strip)
-	p.include("math", "records", "team", "vector", "product", "dealt")
+	p.include("math", "records", "team", "vector", "product", "fragment")
 	p.text.WriteString(run)
 	p.include("kernel")
 	k.Source = p.take()
@@ -135,10 +145,10 @@ func (p *printer) constants(strip int) {
 	train := p.Recipe.Counts[kernels.Train]
 	p.declareReal(p.Size)
 	p.line("constexpr bool LANE = %v, LOCKSTEP = %v;", p.Kind == mapping.Lane, p.Lockstep())
-	p.line("constexpr int THREADS = %d, TEAM = %d, BLOCKS = %d, SHARED = %d, SLAB_DEPTH = %d;",
-		p.Threads(), p.Team, p.Blocks, p.shared, slabDepth)
-	p.line("constexpr int WEIGHTS = %d, VECTOR = %d, LINE = %d, TRAIN_ROWS = %d, SHUFFLES = %d;",
-		p.Recipe.Model.Weights, p.Vector, p.Line, max(train, 1), len(p.Shuffles)/max(train, 1))
+	p.line("constexpr int THREADS = %d, TEAM = %d, BLOCKS = %d, SHARED = %d;",
+		p.Threads(), p.Team, p.Blocks, p.shared)
+	p.line("constexpr int WEIGHTS = %d, VECTOR = %d, ROW_STRIDE = %d, TRAIN_ROWS = %d, SHUFFLES = %d;",
+		p.Recipe.Model.Weights, p.Vector, p.RowStride, max(train, 1), len(p.Shuffles)/max(train, 1))
 	p.line("constexpr int SCALARS = %d, VECTORS = %d, SETTINGS = %d, REPORTED = %d, LOG = %d;",
 		record.Pad(len(p.Scalars)), len(p.Vectors), record.Pad(len(p.Settings)), record.Pad(len(p.Reported)), p.Log)
 	p.line("constexpr int STRIP = %d, PERIOD = %d, FINISHED = %d;", strip, p.Program.Period, kernels.Finished)

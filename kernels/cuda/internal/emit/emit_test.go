@@ -42,18 +42,18 @@ func TestMappingFollowsShapeAndRuns(t *testing.T) {
 		choices    optim.Choices
 		want       string
 	}{
-		{[]int{10, 10, 1}, 400, 1e5, nil, "lane, 4 threads, 2 rows"},
-		{[]int{10, 10, 1}, 400, 32, nil, "lane, 32 threads, 2 rows"},
-		{[]int{10, 10, 1}, 400, 1e5, optim.Choices{"precision": "float64"}, "tile, 64 threads"},
-		{[]int{10, 10, 1}, 400, 1e5, byRows, "lane, 1 threads"},
-		{[]int{50, 10, 1}, 400, 1e5, byRows, "unit, 4 threads"},
-		{[]int{50, 10, 1}, 400, 32, byRows, "unit, 32 threads"},
-		{[]int{784, 4, 1}, 400, 1e5, byRows, "unit, 32 threads"},
+		{[]int{10, 10, 1}, 400, 1e5, nil, "lane:4x2"},
+		{[]int{10, 10, 1}, 400, 32, nil, "lane:32x2"},
+		{[]int{10, 10, 1}, 400, 1e5, optim.Choices{"precision": "float64"}, "tile:64x"},
+		{[]int{10, 10, 1}, 400, 1e5, byRows, "lane:1"},
+		{[]int{50, 10, 1}, 400, 1e5, byRows, "unit:4"},
+		{[]int{50, 10, 1}, 400, 32, byRows, "unit:32"},
+		{[]int{784, 4, 1}, 400, 1e5, byRows, "unit:32"},
 		{[]int{64, 64, 64, 10}, 400, 1e5, byRows, "tile"},
-		{[]int{50, 10, 1}, 400, 1e5, nil, "tile, 32 threads"},
-		{[]int{64, 64, 64, 10}, 1792, 8192, adam, "tile, 128 threads, 64 rows"},
-		{[]int{784, 256, 10}, 10000, 64, nil, "grid, 512 threads"},
-		{[]int{10, 10, 1}, 1e6, 1, nil, "grid, 33792 threads"},
+		{[]int{50, 10, 1}, 400, 1e5, nil, "tile:32x"},
+		{[]int{64, 64, 64, 10}, 1792, 8192, adam, "tile:128x64"},
+		{[]int{784, 256, 10}, 10000, 64, nil, "grid:512"},
+		{[]int{10, 10, 1}, 1e6, 1, nil, "grid:33792"},
 	} {
 		got := printAll(t, recipeOf(t, c.sizes, c.rows, c.choices), c.runs, mapping.H100)[0].Mapping.String()
 		if !strings.HasPrefix(got, c.want) {

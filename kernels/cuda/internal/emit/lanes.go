@@ -20,7 +20,7 @@ func (s *pass) inLanes() {
 			for _, w := range windows {
 				s.line("real %s[%d] = {};", w.sums, w.end-w.begin)
 			}
-			s.eachHandful(func() { s.stagesAlone(windows, i == 0) })
+			s.eachChunk(func() { s.stagesAlone(windows, i == 0) })
 			for _, w := range windows {
 				s.line("store_total<%d>(%s() + %d, %s, %s);", (w.end-w.begin)/4, s.name(w.into), w.begin, w.sums, s.stores(w.into))
 			}
@@ -31,14 +31,14 @@ func (s *pass) inLanes() {
 
 // sweeps divides the outer products among as few sweeps as the registers allow. There is at least one.
 func (s *pass) sweeps() [][]window {
-	sweeps, room := [][]window{nil}, s.Sums
+	sweeps, room := [][]window{nil}, s.Accumulators
 	for _, a := range s.Assignments {
 		if a.Value.Op != expr.Outer {
 			continue
 		}
 		for begin := 0; begin < s.Vector; {
 			if room == 0 {
-				sweeps, room = append(sweeps, nil), s.Sums
+				sweeps, room = append(sweeps, nil), s.Accumulators
 			}
 			end := min(begin+room, s.Vector)
 			sweeps[len(sweeps)-1] = append(sweeps[len(sweeps)-1], window{a.Into, begin, end, s.fresh("sums")})
@@ -56,8 +56,8 @@ func (s *pass) stagesAlone(windows []window, withRowSums bool) {
 		}
 		switch {
 		case st.Kind == stage.Load:
-			s.line("EACH(r, %d) EACH(q, LINE / 4) load_quad<%[1]d>(%s, %s, q, r);",
-				s.Rows, s.buffer(st.Buffer), s.lineOf("start + "+s.clamped("r")))
+			s.line("EACH(r, %d) EACH(q, ROW_STRIDE / 4) load_quad<%[1]d>(%s, %s, q, r);",
+				s.Rows, s.buffer(st.Buffer), s.rowOf("start + "+s.clamped("r")))
 			s.fenceWeights()
 		case st.Kind == stage.Outer:
 			for _, w := range windows {
@@ -94,9 +94,10 @@ func (s *pass) outerAlone(term expr.Term, w window) {
 			s.line("if (0 <= i && i < %d) "+format, w.end-w.begin, w.sums)
 		})
 	}
-	s.eachPatch(s.shape(block.Out, block.In, nil, false), "", func() {
+	shape := s.shape(block.Out, block.In, nil, false)
+	s.eachRegisterTile(shape, "", func() {
 		inWindow("z = %s[i];")
-		s.multiply(factors{s.byFeature(term.Left), s.byFeature(term.Right), s.Rows}, 0, "", "", "")
+		s.multiply(shape, factors{s.byFeature(term.Left), s.byFeature(term.Right), s.Rows}, 0, "", "", "")
 		inWindow("%s[i] = z;")
 	})
 }

@@ -15,7 +15,7 @@ func (p *printer) planPasses() {
 	features := 0
 	for _, statement := range p.statements() {
 		if pass, ok := statement.(*program.Pass); ok {
-			columns := p.Line
+			columns := p.RowStride
 			if p.Kind == mapping.Grid && (pass.Part != kernels.Batch || !p.Shuffled()) {
 				columns = 0 // rows that lie in order are multiplied where they are
 			}
@@ -33,13 +33,13 @@ func (p *printer) planPasses() {
 		}
 		p.buffers = p.takeShared(space)
 	case mapping.Grid:
-		p.takeShared(p.slabSpace())
+		p.takeShared(p.panelSpace())
 		p.takeScratch(2 * p.Blocks * 8 / p.Size)
 		p.buffers = p.takeScratch(space)
 	}
 }
 
-// A pass is one being printed. In its code `start` is the first of the rows in hand, and `left` their number.
+// A pass is one being printed. In its code `start` is the first row of the current chunk, and `left` the chunk's rows.
 type pass struct {
 	*printer
 	*program.Pass
@@ -52,7 +52,7 @@ func (p *printer) pass(statement *program.Pass) {
 	s := &pass{p, statement, p.plans[statement], p.fresh("b") + "_", map[*expr.Var]string{}}
 	p.line("// a pass over the %v rows", s.Part)
 	accumulator := "real"
-	if s.rows() > 64 { // a loss near its minimum changes by less than a long float32 sum rounds
+	if s.rows() > 64 { // a loss inShared its minimum changes by less than a long float32 sum rounds
 		accumulator = "double"
 	}
 	for _, a := range s.Assignments {
@@ -62,8 +62,8 @@ func (p *printer) pass(statement *program.Pass) {
 		}
 	}
 	switch {
-	case p.dealing != nil:
-		s.dealt()
+	case p.rowLoop != nil:
+		s.overOneRow()
 	case p.Kind == mapping.Lane:
 		s.inLanes()
 	default:
@@ -78,33 +78,33 @@ func (p *printer) pass(statement *program.Pass) {
 
 func (s *pass) rows() int { return rowsIn(s.Recipe, s.Part) }
 
-// inHand is how many rows the team takes at a time.
-func (s *pass) inHand() int {
+// chunkRows is how many rows the team takes at a time.
+func (s *pass) chunkRows() int {
 	if s.Kind == mapping.Lane {
 		return s.Rows * s.Team
 	}
 	return s.Rows
 }
 
-// full reports whether the team's hands are always full.
+// full reports whether every chunk has all its rows.
 func (s *pass) full() bool {
-	return s.rows()%s.inHand() == 0 && (s.Part != kernels.Batch || s.Recipe.Counts[kernels.Train]%s.inHand() == 0)
+	return s.rows()%s.chunkRows() == 0 && (s.Part != kernels.Batch || s.Recipe.Counts[kernels.Train]%s.chunkRows() == 0)
 }
 
-// eachHandful prints the loop over the rows.
-func (s *pass) eachHandful(body func()) {
+// eachChunk prints the loop over the rows.
+func (s *pass) eachChunk(body func()) {
 	count := fmt.Sprint(s.rows())
 	if s.Part == kernels.Batch {
 		count = "batch_rows"
 	}
 	s.line("#pragma unroll 1")
-	s.block(fmt.Sprintf("for (int start = 0; start < %s; start += %d)", count, s.inHand()), func() {
-		s.line("[[maybe_unused]] const int left = min(%s - start, %d);", count, s.inHand())
+	s.block(fmt.Sprintf("for (int start = 0; start < %s; start += %d)", count, s.chunkRows()), func() {
+		s.line("[[maybe_unused]] const int left = min(%s - start, %d);", count, s.chunkRows())
 		body()
 	})
 }
 
-// position is the place among the rows in hand of a thread's row r.
+// position is the index in the chunk of a thread's row r.
 func (s *pass) position(r string) string {
 	if s.Kind == mapping.Lane {
 		return r + " * TEAM + Team::rank()"
@@ -128,10 +128,10 @@ func (s *pass) masked(value string) string {
 	return fmt.Sprintf("%s < left ? %s : 0", s.position("r"), value)
 }
 
-// lineOf is the address of the data of the row at a position in the part.
-func (s *pass) lineOf(position string) string {
+// rowOf is the address of the data of the row at a position in the part.
+func (s *pass) rowOf(position string) string {
 	if s.Part == kernels.Batch {
 		position = "batch + " + position
 	}
-	return s.lineAt(s.Part, position)
+	return s.rowAt(s.Part, position)
 }

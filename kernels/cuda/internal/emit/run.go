@@ -32,11 +32,11 @@ func (p *printer) run() {
 
 func (p *printer) variables() {
 	for _, v := range p.Program.Variables() {
-		switch place := p.places[v]; {
+		switch memory := p.storage[v]; {
 		case v.Domain == expr.Scalar:
 			p.line("real %s = 0;", p.name(v))
-		case place != nil:
-			p.line("INLINE auto %s() { return %s; }", p.name(v), place.address)
+		case memory != nil:
+			p.line("INLINE auto %s() { return %s; }", p.name(v), memory.address)
 		}
 	}
 }
@@ -50,7 +50,7 @@ func (p *printer) section(name string, body []program.Statement, opening func())
 	})
 }
 
-// transfers prints the methods that move a run's state between its records and the places where it is worked on.
+// transfers prints the methods that move a run's state between its records and its working memory.
 func (p *printer) transfers() {
 	p.block("INLINE void load(const State *from)", func() {
 		for i, v := range p.Scalars {
@@ -70,7 +70,7 @@ func (p *printer) transfers() {
 	p.block("INLINE void save(State *to)", func() {
 		store(p.Scalars)
 		for i, v := range p.Vectors {
-			if !p.places[v].inSlot {
+			if !p.storage[v].inSlot {
 				p.line("copy(to->vectors[%d], %s());", i, p.name(v))
 			}
 		}

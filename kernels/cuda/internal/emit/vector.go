@@ -17,8 +17,8 @@ func (p *printer) vectorMap(m *program.Map) {
 			p.line("real %s = 0;", sums[v])
 		}
 	}
-	if p.dealing != nil {
-		p.overHands(m, sums)
+	if p.rowLoop != nil {
+		p.overFragments(m, sums)
 	} else {
 		p.overQuads(m, sums)
 	}
@@ -36,7 +36,7 @@ func (p *printer) overQuads(m *program.Map, sums map[*expr.Var]string) {
 	loaded, unloaded := p.quadsOf(m)
 	readers := map[*expr.Var]string{}
 	for _, v := range loaded {
-		if p.Kind != mapping.Lane && !p.places[v].near && p.Vector > 16*p.Team*p.Blocks {
+		if p.Kind != mapping.Lane && !p.storage[v].inShared && p.Vector > 16*p.Team*p.Blocks {
 			readers[v] = p.fresh("reader")
 			p.line("Reader %s(%s());", readers[v], p.name(v))
 		}
@@ -63,7 +63,7 @@ func (p *printer) overQuads(m *program.Map, sums map[*expr.Var]string) {
 			}
 		})
 		for _, v := range writes {
-			if p.places[v] != nil {
+			if p.storage[v] != nil {
 				p.line("%squad(%s() + i) = %[2]s_;", p.guard(v), p.name(v))
 			}
 		}
@@ -72,7 +72,7 @@ func (p *printer) overQuads(m *program.Map, sums map[*expr.Var]string) {
 
 // fence keeps the compiler from hoisting a lone thread's reads of vectors out of a loop, for which it lacks the registers.
 func (p *printer) fence(reads []*expr.Var) {
-	if p.Team == 1 && slices.ContainsFunc(reads, func(v *expr.Var) bool { return p.places[v] != nil }) {
+	if p.Team == 1 && slices.ContainsFunc(reads, func(v *expr.Var) bool { return p.storage[v] != nil }) {
 		p.line("team.sync();")
 	}
 }

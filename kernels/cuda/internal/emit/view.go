@@ -13,6 +13,8 @@ type view struct {
 	featureStep, rowStep int
 	// inPlace says that it is the run's data, which ends with the last row.
 	inPlace bool
+	// offset is the numbers by which the address is past an aligned one.
+	offset int
 }
 
 func (s *pass) buffer(b *stage.Buffer) string { return fmt.Sprint(s.prefix, b.ID) }
@@ -39,7 +41,7 @@ func (s *pass) source(n *expr.Node) (view, bool) {
 	case n.Op != expr.Input && n.Op != expr.Target:
 		return view{}, false
 	case s.Row == nil:
-		return view{fmt.Sprintf("(%s + %d)", s.lineOf("start"), column), 1, s.Line, true}, true
+		return view{fmt.Sprintf("(%s + %d)", s.rowOf("start"), column), 1, s.RowStride, true, column}, true
 	}
 	return view{address: fmt.Sprintf("(%s + %d)", s.buffer(s.Row), column*s.Pitch()), featureStep: s.Pitch(), rowStep: 1}, true
 }
@@ -58,7 +60,7 @@ func (s *pass) element(st *stage.Stage, root *expr.Node, j string) string {
 		v, inMemory := locate(n)
 		switch {
 		case inMemory && v.inPlace:
-			return fmt.Sprintf("%s[%s + %s * LINE]", v.address, j, s.clamped("r"))
+			return fmt.Sprintf("%s[%s + %s * ROW_STRIDE]", v.address, j, s.clamped("r"))
 		case inMemory:
 			return fmt.Sprintf("%s[%s * %d + r * %d]", v.address, j, v.featureStep, v.rowStep)
 		case n == st.Sum:
@@ -99,7 +101,7 @@ func (s *pass) byFeature(n *expr.Node) matrix {
 	if !inMemory {
 		return matrix{}
 	}
-	return newMatrix(v.address, 0, v.featureStep, v.rowStep)
+	return newMatrix(v.address, v.offset, v.featureStep, v.rowStep)
 }
 
 func (s *pass) byRow(n *expr.Node) matrix {

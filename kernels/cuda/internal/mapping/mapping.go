@@ -1,7 +1,10 @@
 // Package mapping chooses how runs are laid onto a GPU's threads, from their shape and the card's limits.
 package mapping
 
-import "fmt"
+import (
+	"fmt"
+	"time"
+)
 
 // A Kind is a family of mappings.
 type Kind string
@@ -10,7 +13,7 @@ type Kind string
 const (
 	// Lane gives a run some lanes of a warp. Each takes its own rows through the whole network, in registers.
 	Lane Kind = "lane"
-	// Unit trains row by row with each layer's units dealt among some lanes of a warp. Other passes are as in Tile.
+	// Unit trains row by row, with each layer's units distributed over some lanes of a warp. Other passes are as in Tile.
 	Unit Kind = "unit"
 	// Tile gives a run a block, which multiplies tiles of rows in shared memory.
 	Tile Kind = "tile"
@@ -24,21 +27,23 @@ var Kinds = []Kind{Lane, Unit, Tile, Grid}
 // Warp is the threads in a warp.
 const Warp = 32
 
-// A Mapping is all that decides how a program is printed.
+// A Mapping is all that decides how a program is printed. The threads that train one run are its team.
 type Mapping struct {
 	Kind Kind
 	// Team is the threads that a run has in a block, and Blocks the blocks that it has.
 	Team, Blocks int
-	// Rows is how many rows are in hand at a time: for each thread in Lane, and otherwise for the run.
+	// Rows is how many rows are processed together: by each thread in Lane, and otherwise by the team.
 	Rows int
-	// Sums is how many elements of a gradient a thread of Lane may accumulate at a time.
-	Sums int
-	// Dealt says that training row by row keeps the vectors in registers, and Ahead that it fetches each row a step early.
-	Dealt, Ahead bool
+	// Accumulators is how many elements of a gradient a thread of Lane may hold in registers at a time.
+	Accumulators int
+	// InRegisters says that training row by row keeps the vectors in registers, and Prefetch that it fetches each row a step early.
+	InRegisters, Prefetch bool
 	// Shared is the bytes of shared memory that a run may take.
 	Shared int
 	// KeepProducts is the option of that name for [kernels.Compile].
 	KeepProducts bool
+	// MaxEpochs, if not zero, is the most epochs that a launch may last before a watchdog could end it.
+	MaxEpochs int
 }
 
 // Threads is the threads in a block.
@@ -50,7 +55,7 @@ func (m Mapping) RunsPerBlock() int { return m.Threads() / m.Team }
 // Lockstep reports whether runs share a warp's shuffles and barriers, and so must take every branch together.
 func (m Mapping) Lockstep() bool { return 1 < m.Team && m.Team < Warp }
 
-// Pitch is the distance between the features of a buffer. The padding spreads them over shared memory's banks.
+// Pitch is the distance between the features of a buffer. The padding avoids shared-memory bank conflicts.
 func (m Mapping) Pitch() int {
 	if (m.Kind == Tile || m.Kind == Unit) && m.Rows > 4 {
 		return m.Rows + 4
@@ -58,8 +63,12 @@ func (m Mapping) Pitch() int {
 	return m.Rows
 }
 
+// String names a mapping by its kind and the threads of a run, and by its rows where those can be chosen: "unit:4", "tile:128x64".
 func (m Mapping) String() string {
-	return fmt.Sprintf("%s, %d threads, %d rows", m.Kind, m.Team*m.Blocks, m.Rows)
+	if m.Kind == Tile || m.Kind == Lane && !m.InRegisters {
+		return fmt.Sprintf("%s:%dx%d", m.Kind, m.Team, m.Rows)
+	}
+	return fmt.Sprintf("%s:%d", m.Kind, m.Team*m.Blocks)
 }
 
 // A Card is the limits of a GPU.
@@ -71,6 +80,8 @@ type Card struct {
 	Memory                                                  int64
 	// Cooperative says that a launch's blocks may wait for one another.
 	Cooperative bool
+	// Watchdog, if not zero, is how long a launch may last before the driver ends it.
+	Watchdog time.Duration
 }
 
 // H100 is the limits of an H100 SXM5.

@@ -7,11 +7,11 @@ import (
 	"github.com/myriad/myriad/kernels"
 )
 
-// A run's data is a series of lines, each of Line numbers: first the targets' units, and then the scaled
+// A run's data is a series of rows, each of RowStride numbers: first one with the targets' units, and then the scaled
 // Train, Validation and Test rows.
 
-// FirstLine is the line at which a part begins.
-func (l *Layout) FirstLine(part kernels.Part) int {
+// FirstRow is the row at which a part begins.
+func (l *Layout) FirstRow(part kernels.Part) int {
 	first := 1
 	for _, count := range l.Recipe.Counts[:part%kernels.Batch] {
 		first += count
@@ -19,11 +19,11 @@ func (l *Layout) FirstLine(part kernels.Part) int {
 	return first
 }
 
-// Lines is the number of lines in a run's data.
-func (l *Layout) Lines() int { return l.FirstLine(kernels.Test) + l.Recipe.Counts[kernels.Test] }
+// DataRows is the number of rows in a run's data.
+func (l *Layout) DataRows() int { return l.FirstRow(kernels.Test) + l.Recipe.Counts[kernels.Test] }
 
-// LineSize is the size of a line.
-func (l *Layout) LineSize() int { return l.Line * l.Size }
+// RowSize is the size of a row.
+func (l *Layout) RowSize() int { return l.RowStride * l.Size }
 
 // CheckData refuses data of another shape than the recipe's.
 func (l *Layout) CheckData(data *kernels.Data) error {
@@ -35,16 +35,16 @@ func (l *Layout) CheckData(data *kernels.Data) error {
 	return nil
 }
 
-// EncodeLines fills a record, which is aligned for numbers, with the lines of a run's data from the first given.
-func (l *Layout) EncodeLines(record []byte, data *kernels.Data, first int) {
+// EncodeRows fills a record, which is aligned for numbers, with the rows of a run's data from the first given.
+func (l *Layout) EncodeRows(record []byte, data *kernels.Data, first int) {
 	if l.Size == 4 {
-		encodeLines[float32](l, record, data, first)
+		encodeRows[float32](l, record, data, first)
 	} else {
-		encodeLines[float64](l, record, data, first)
+		encodeRows[float64](l, record, data, first)
 	}
 }
 
-func encodeLines[T kernels.Real](l *Layout, record []byte, data *kernels.Data, line int) {
+func encodeRows[T kernels.Real](l *Layout, record []byte, data *kernels.Data, first int) {
 	clear(record)
 	numbers := unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(record))), len(record)/l.Size)
 	stored, columns := kernels.Stored[T](data.Table), data.Table.Columns()
@@ -53,13 +53,13 @@ func encodeLines[T kernels.Real](l *Layout, record []byte, data *kernels.Data, l
 		affine := data.StoredAffine(column)
 		maps[column].shift, maps[column].scale, maps[column].fill = T(affine.Shift), T(affine.Scale), T(affine.Fill)
 	}
-	if line == 0 {
+	if first == 0 {
 		for target := range data.Table.Targets {
 			numbers[target] = T(data.TargetUnit(target))
 		}
-		numbers, line = numbers[l.Line:], 1
+		numbers, first = numbers[l.RowStride:], 1
 	}
-	skip := line - 1
+	skip := first - 1
 	for _, rows := range data.Rows {
 		for _, row := range rows[min(skip, len(rows)):] {
 			if len(numbers) == 0 {
@@ -70,7 +70,7 @@ func encodeLines[T kernels.Real](l *Layout, record []byte, data *kernels.Data, l
 					numbers[column] = maps[column].fill
 				}
 			}
-			numbers = numbers[l.Line:]
+			numbers = numbers[l.RowStride:]
 		}
 		skip = max(skip-len(rows), 0)
 	}

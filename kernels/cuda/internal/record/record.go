@@ -22,8 +22,8 @@ type Layout struct {
 	Size int
 	// Scalars and Vectors are the State variables. Reported are the scalars of a result.
 	Settings, Scalars, Vectors, Constants, Reported []*expr.Var
-	// Vector, Log and Line are the lengths of a vector, the log and a line of data, padded to whole quads.
-	Vector, Log, Line int
+	// Vector, Log and RowStride are the lengths of a vector, the log and a row of data, padded to whole quads.
+	Vector, Log, RowStride int
 	// Shuffles is the shuffler's permutations, one after another, if there is shuffling.
 	Shuffles []int32
 }
@@ -43,7 +43,7 @@ func SizeOf(precision kernels.Precision) int {
 func New(recipe kernels.Recipe, p *program.Program) *Layout {
 	l := &Layout{
 		Recipe: recipe, Program: p, Size: SizeOf(recipe.Precision), Reported: append([]*expr.Var{p.Status, p.Epochs}, p.Outputs...),
-		Vector: Pad(recipe.Model.Weights), Log: Pad(p.LogLimit), Line: Pad(recipe.Model.Inputs + recipe.Model.Outputs),
+		Vector: Pad(recipe.Model.Weights), Log: Pad(p.LogLimit), RowStride: Pad(recipe.Model.Inputs + recipe.Model.Outputs),
 	}
 	if l.Shuffled() {
 		l.Shuffles = program.NewShuffler(recipe.Counts[kernels.Train]).Tables
@@ -63,9 +63,9 @@ func New(recipe kernels.Recipe, p *program.Program) *Layout {
 	return l
 }
 
-// put stores numbers at a place in a record.
-func (l *Layout) put(record []byte, place int, values ...float64) {
-	record = record[place*l.Size:]
+// put stores numbers in a record, from an index.
+func (l *Layout) put(record []byte, index int, values ...float64) {
+	record = record[index*l.Size:]
 	for i, value := range values {
 		if l.Size == 4 {
 			order.PutUint32(record[4*i:], math.Float32bits(float32(value)))
@@ -75,9 +75,9 @@ func (l *Layout) put(record []byte, place int, values ...float64) {
 	}
 }
 
-// get appends count numbers from a place in a record.
-func (l *Layout) get(values []float64, record []byte, place, count int) []float64 {
-	record, values = record[place*l.Size:], slices.Grow(values, count)
+// get appends count numbers of a record, from an index.
+func (l *Layout) get(values []float64, record []byte, index, count int) []float64 {
+	record, values = record[index*l.Size:], slices.Grow(values, count)
 	for i := range count {
 		if l.Size == 4 {
 			values = append(values, float64(math.Float32frombits(order.Uint32(record[4*i:]))))
@@ -94,15 +94,15 @@ type Launch struct {
 	// AnyRows is the data of some run, which threads that have none may read.
 	AnyRows  uint64
 	JobCount int32
-	// Ticks is the most epochs that a slot may execute, and Age the sum of that over earlier launches, modulo a strip.
-	Ticks, Age int32
+	// Epochs is the most epochs that a slot may execute, and Age the sum of that over earlier launches, modulo the kernel's Strip.
+	Epochs, Age int32
 	// LastEpoch, if not zero, finishes every run there.
 	LastEpoch int32
-	// Pause, if not zero, stops each run at the next epoch at which its state is all there is to it.
+	// Pause, if not zero, stops each run at the next epoch at which it can be checkpointed.
 	Pause int32
 
-	// The kernel counts the jobs that slots asked for, the results, and the most ticks that a slot executed.
-	Asked, Finished, Ticked int32
+	// The kernel counts the jobs that slots asked for, the results, and the most epochs that a slot executed.
+	Asked, Finished, Executed int32
 }
 
 // LaunchSize is the size of a [Launch].

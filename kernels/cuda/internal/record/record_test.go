@@ -30,10 +30,10 @@ func TestLinesAreTheSameInAnyPieces(t *testing.T) {
 		Columns: []kernels.Affine{{Shift: 1, Scale: 2}, {Scale: 1, Fill: -5}, {Shift: 3, Scale: 0.25}},
 	}
 	want := []float32{4, 0, 0, 0, 12, 8, 1.5, 0, 6, -5, 0.75, 0, 0, 2, 0, 0}
-	for cut := 1; cut <= layout.Lines(); cut++ {
-		lines, got := make([]byte, layout.Lines()*layout.LineSize()), make([]float32, len(want))
-		layout.EncodeLines(lines[:cut*layout.LineSize()], data, 0)
-		layout.EncodeLines(lines[cut*layout.LineSize():], data, cut)
+	for cut := 1; cut <= layout.DataRows(); cut++ {
+		lines, got := make([]byte, layout.DataRows()*layout.RowSize()), make([]float32, len(want))
+		layout.EncodeRows(lines[:cut*layout.RowSize()], data, 0)
+		layout.EncodeRows(lines[cut*layout.RowSize():], data, cut)
 		if _, err := binary.Decode(lines, binary.LittleEndian, got); err != nil || !slices.Equal(got, want) {
 			t.Errorf("cut at line %d: %v, %v", cut, got, err)
 		}

@@ -79,7 +79,7 @@ func (l *Layout) DecodeResult(record []byte, result *kernels.Result) {
 func Occupant(slot []byte) int32 { return int32(order.Uint32(slot[idAt:])) }
 
 // Checkpoint returns the state of the run in a slot: the count of its State numbers, those numbers and its log.
-// It returns nil at an epoch at which that is not all there is to the run.
+// It returns nil unless the epoch is a multiple of the program's Period, since the run has further state in between.
 func (l *Layout) Checkpoint(slot []byte) []float64 {
 	numbers := slot[l.JobSize()+slotHead:]
 	state := l.get([]float64{float64(l.stateLength())}, numbers, 0, len(l.Scalars))

@@ -30,7 +30,7 @@ func TestRoundingPassesAndFaultsDoNot(t *testing.T) {
 		configuration, recipe := problem.Configure(t, choices, nil)
 		run := kernels.Run{Data: problem.Data(0), Settings: configuration.Settings}
 		for name, fault := range faults {
-			err := Check(t.Context(), recipe, run, 5, func(cohort *kernels.Cohort, lastEpoch int) error {
+			_, err := Check(t.Context(), Kernel{Recipe: recipe, Strip: 5, Period: 1, RunsPerBlock: 2, Train: func(cohort *kernels.Cohort, lastEpoch, _ int) error {
 				cohort.Method = cutShort{cohort.Method, lastEpoch}
 				done := cohort.Done
 				cohort.Done = func(i int, result *kernels.Result) error {
@@ -38,7 +38,7 @@ func TestRoundingPassesAndFaultsDoNot(t *testing.T) {
 					return done(i, result)
 				}
 				return reference.Backend{}.Train(t.Context(), cohort)
-			})
+			}}, run)
 			if (name == "" && err != nil) || (name != "" && !errors.Is(err, ErrMismatch)) {
 				t.Errorf("%v with the fault %q: %v", choices, name, err)
 			}

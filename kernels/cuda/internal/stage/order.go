@@ -40,8 +40,8 @@ func (c *cutter) arrange(makers, sinks []*Stage) {
 	}
 }
 
-// allocate gives each buffer the place of one that its stage is the last to read, element for element,
-// or else the lowest free place.
+// allocate lets each buffer overwrite one that its stage is the last to read, element for element,
+// or else gives it the lowest free offset.
 func (c *cutter) allocate() {
 	lastRead := map[*Buffer]int{}
 	for i, s := range c.Stages {
@@ -62,11 +62,11 @@ func (c *cutter) allocate() {
 			s.Buffer.Offset, live[replaced] = live[replaced].Offset, s.Buffer
 			continue
 		}
-		place := 0
-		for ; place < len(live) && live[place].Offset < s.Buffer.Offset+s.Buffer.Width; place++ {
-			s.Buffer.Offset = live[place].Offset + live[place].Width
+		position := 0
+		for ; position < len(live) && live[position].Offset < s.Buffer.Offset+s.Buffer.Width; position++ {
+			s.Buffer.Offset = live[position].Offset + live[position].Width
 		}
-		live = slices.Insert(live, place, s.Buffer)
+		live = slices.Insert(live, position, s.Buffer)
 		c.Features = max(c.Features, s.Buffer.Offset+s.Buffer.Width)
 	}
 }

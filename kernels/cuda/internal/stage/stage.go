@@ -36,7 +36,7 @@ type Stage struct {
 	crosses []*Buffer // those of Reads that an element's thread reads at other elements
 }
 
-// A Buffer holds a node for the rows in hand.
+// A Buffer holds a node for the rows that are processed together.
 type Buffer struct {
 	ID, Width int
 	// Offset is its first feature in a space that buffers share when their lives do not overlap.
@@ -65,7 +65,7 @@ type manner uint8
 
 const (
 	aligned  manner = iota // feature j for the stage's feature j
-	shifted                // each feature about once, but not at its own place
+	shifted                // each feature about once, but not at its own index
 	repeated               // its one feature for many
 	operand                // all of it, in a product
 	left                   // as the left operand of an outer product
@@ -77,7 +77,7 @@ func Cut(pass *program.Pass, columns int) *Plan {
 	sinks := c.sinks(pass)
 	var makers []*Stage
 	for _, n := range slices.Backward(expr.Order(program.Values(pass.Assignments)...)) {
-		if maker := c.place(n); maker != nil {
+		if maker := c.assign(n); maker != nil {
 			makers = append(makers, maker)
 		}
 	}
@@ -137,8 +137,8 @@ func (c *cutter) sinks(pass *program.Pass) []*Stage {
 	return sinks
 }
 
-// place decides whether the stages that use n compute it, or a new one, which it returns.
-func (c *cutter) place(n *expr.Node) (maker *Stage) {
+// assign decides whether the stages that use n compute it, or a new one, which it returns.
+func (c *cutter) assign(n *expr.Node) (maker *Stage) {
 	uses := c.uses[n]
 	if len(uses) == 0 {
 		return nil

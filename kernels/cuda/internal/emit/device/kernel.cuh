@@ -1,5 +1,5 @@
 // The kernel. Each team keeps a slot busy for some epochs: it finishes its run, takes the next job, and at the end
-// leaves the run in hand in the slot for the next launch. The printer has declared Run.
+// saves its current run in the slot for the next launch. The printer has declared Run.
 
 INLINE void copy_log(real *to, const real *from, int length) {
   for (int i = Team::rank(); i < length; i += Team::SIZE) to[i] = from[i];
@@ -34,11 +34,11 @@ INLINE void report(Run &run, Launch *launch, bool ended) {
 extern "C" __global__ void __launch_bounds__(THREADS, 1) entry(Launch *launch) {
   Run run(launch);
   bool occupied = run.team.slot->job.id != 0, drained = false;
-  int tick = 0;
+  int executed = 0;
   for (;;) {
-    // Runs begin and end only between strips, so that those of a warp validate together.
-    const bool resumes = occupied && tick == 0;
-    const bool wanted = !occupied && !drained && (launch->age + tick) % STRIP == 0;
+    // Runs begin and end only every STRIP epochs, so that the runs of a warp validate in the same epoch.
+    const bool resumes = occupied && executed == 0;
+    const bool wanted = !occupied && !drained && (launch->age + executed) % STRIP == 0;
     bool begins = false;
     if (Team::enters(wanted)) {
       begins = take_job(run.team, launch, wanted);
@@ -55,17 +55,17 @@ extern "C" __global__ void __launch_bounds__(THREADS, 1) entry(Launch *launch) {
     const bool running = occupied && run.status() == 0;
     if (Team::enters(running)) run.epoch(running);
     if (running && run.status() == 0 && run.epochs() == launch->last_epoch) run.status() = FINISHED;
-    tick++;
+    executed++;
 
-    const bool ended = occupied && run.status() != 0 && (launch->age + tick) % STRIP == 0;
+    const bool ended = occupied && run.status() != 0 && (launch->age + executed) % STRIP == 0;
     if (Team::enters(ended)) {
       run.finish(ended);
       report(run, launch, ended);
       occupied &= !ended;
     }
-    if (tick == launch->ticks || (PERIOD > 1 && occupied && launch->pause && int(run.epochs()) % PERIOD == 0)) break;
+    if (executed == launch->epochs || (PERIOD > 1 && occupied && launch->pause && int(run.epochs()) % PERIOD == 0)) break;
   }
   run.team.sync();
   if (occupied) run.save(&run.team.slot->state);
-  if (threadIdx.x == 0) atomicMax(&launch->ticked, tick);
+  if (threadIdx.x == 0) atomicMax(&launch->executed, executed);
 }

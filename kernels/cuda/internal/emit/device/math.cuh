@@ -10,18 +10,16 @@ struct alignas(16) Quad { real at[4]; };
 INLINE Quad &quad(real *numbers) { return *reinterpret_cast<Quad *>(numbers); }
 INLINE const Quad &quad(const real *numbers) { return *reinterpret_cast<const Quad *>(numbers); }
 
-// Tells the compiler where a pointer that was read from memory leads.
+// Tells the compiler that a pointer that was read from memory leads to global memory.
 template <class T> INLINE T *global(T *pointer) {
   __builtin_assume(__isGlobal(pointer));
   return pointer;
 }
 
-#ifdef __CUDA_ARCH__
 INLINE float fast_exp2(float x) { asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x)); return x; }
 INLINE float fast_reciprocal(float x) { asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x)); return x; }
-// threadIdx.x, read anew. What follows from it is then computed where it is used, not kept in registers for the whole kernel.
+// threadIdx.x, read again at each call. Indices derived from it are then recomputed, and do not hold registers for the whole kernel.
 INLINE unsigned fresh_thread() { unsigned x; asm volatile("mov.u32 %0, %%tid.x;" : "=r"(x)); return x % THREADS; }
-#endif
 
 // 1 − 2/(e^2x + 1), and an odd polynomial below 0.6, where that would cancel. It stays within a few ulp,
 // which SCG's differences need and the hardware's tanh does not give.
@@ -36,7 +34,7 @@ INLINE float smooth_tanh(float x) {
 INLINE double smooth_tanh(double x) { return tanh(x); }
 
 // Sums and products that the compiler never fuses. The threads of a team must get the same bits for their scalars,
-// or they would part ways at a branch, even where it has made several copies of the code.
+// or they would diverge at a branch, even where the compiler has duplicated the code.
 INLINE float plain_add(float a, float b) { return __fadd_rn(a, b); }
 INLINE double plain_add(double a, double b) { return __dadd_rn(a, b); }
 INLINE int plain_add(int a, int b) { return a + b; }

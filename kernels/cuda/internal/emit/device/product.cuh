@@ -1,34 +1,35 @@
 // The one matrix product, C[i][j] += Σ_k A(i, k)·B(j, k), for forward passes, backward passes and gradients.
 
-// An Axis deals SPAN of COUNT indices to LANES threads, SHARE to each, in runs of RUN neighbours.
-template <int COUNT, int LANES_, int SHARE_, int RUN_> struct Axis {
-  static constexpr int LANES = LANES_, SHARE = SHARE_, RUN = RUN_, SPAN = LANES * SHARE;
+// An Axis distributes SPAN of COUNT indices over LANES threads. Each has SHARE of them, in groups of GROUP adjacent ones.
+template <int COUNT, int LANES_, int SHARE_, int GROUP_> struct Axis {
+  static constexpr int LANES = LANES_, SHARE = SHARE_, GROUP = GROUP_, SPAN = LANES * SHARE;
   int lane, origin;
 
-  INLINE int local(int i) const { return (i / RUN * LANES + lane) * RUN + i % RUN; }
+  INLINE int local(int i) const { return (i / GROUP * LANES + lane) * GROUP + i % GROUP; }
   INLINE int at(int i) const { return origin + local(i); }
   // Whether every lane has an i-th index.
-  static INLINE bool all_hold(int i) { return SPAN > COUNT ? (i / RUN + 1) * LANES * RUN <= COUNT : COUNT % SPAN == 0; }
-  INLINE bool holds(int i) const { return all_hold(i) || at(i) < COUNT; }
+  static INLINE bool all_hold(int i) { return SPAN > COUNT ? (i / GROUP + 1) * LANES * GROUP <= COUNT : COUNT % SPAN == 0; }
+  INLINE bool holds(int i) const { return all_hold(i) || at(i - i % GROUP) < COUNT; }
   // An index that is safe to read in place of one past the end.
-  INLINE int readable(int i) const { return SPAN <= COUNT || all_hold(i) ? local(i) : min(local(i), COUNT - RUN); }
+  INLINE int readable(int i) const { return SPAN <= COUNT || all_hold(i) ? local(i) : min(local(i), COUNT - GROUP); }
 };
 
 // Element (i, k) is at numbers[i·STRIDE + k·STEP]. ALIGNED says that where one of those is 1, whole quads can be read.
 template <int STRIDE, int STEP, bool ALIGNED> struct Matrix {
-  static constexpr bool ALONG_K = STEP == 1, QUADS_ALONG_K = ALIGNED && ALONG_K;
+  static constexpr bool ALONG_K = STEP == 1, QUADS_ALONG_K = ALIGNED && ALONG_K, QUADS_ACROSS = ALIGNED && !ALONG_K;
   const real *numbers;
 
-  INLINE real at(int i, int k) const { return numbers[i * STRIDE + k * STEP]; }
+  INLINE const real *address(int i, int k) const { return numbers + i * STRIDE + k * STEP; }
+  INLINE real at(int i, int k) const { return *address(i, k); }
   template <int DEPTH, class A> INLINE void read(real (&into)[A::SHARE][DEPTH], A axis, int k) const {
-    if constexpr (ALIGNED && STRIDE == 1 && A::RUN == 4) {
+    if constexpr (ALIGNED && STRIDE == 1 && A::GROUP == 4) {
       EACH(q, A::SHARE / 4) EACH(d, DEPTH) {
         const Quad x = quad(numbers + axis.readable(4 * q) + (k + d) * STEP);
         EACH(c, 4) into[4 * q + c][d] = x.at[c];
       }
     } else {
       EACH(i, A::SHARE) {
-        const int index = axis.readable(i - i % A::RUN) + i % A::RUN;
+        const int index = axis.readable(i - i % A::GROUP) + i % A::GROUP;
         if constexpr (QUADS_ALONG_K && DEPTH == 4) {
           const Quad x = quad(numbers + index * STRIDE + k);
           EACH(d, 4) into[i][d] = x.at[d];
@@ -42,48 +43,61 @@ template <int STRIDE, int STEP, bool ALIGNED> struct Matrix {
 
 // The operand of a bias's gradient.
 struct Ones {
-  static constexpr bool ALONG_K = false, QUADS_ALONG_K = false;
+  static constexpr bool ALONG_K = false, QUADS_ALONG_K = false, QUADS_ACROSS = false;
   INLINE real at(int, int) const { return 1; }
   template <int DEPTH, class A> INLINE void read(real (&into)[A::SHARE][DEPTH], A, int) const {
     EACH(i, A::SHARE) EACH(d, DEPTH) into[i][d] = 1;
   }
 };
 
-// A Slab carries SPAN × SLAB_DEPTH elements of an operand from global memory, through registers, to shared memory.
-template <int SPAN, class Source> struct Slab {
-  static constexpr int PITCH = (SPAN + 3) / 4 * 4 + 4, SIZE = PITCH * SLAB_DEPTH;
-  static constexpr int SHARE = (SPAN * SLAB_DEPTH + THREADS - 1) / THREADS;
-  const int thread = fresh_thread();
-  real held[SHARE];
+// A Panel carries SPAN × DEPTH elements of an operand from global memory, through registers, to shared memory.
+// Neighbouring threads take neighbours in memory, four at a time where the operand is aligned.
+template <int SPAN, int DEPTH, class Source> struct Panel {
+  static constexpr int PITCH = (SPAN + 3) / 4 * 4 + 4, SIZE = PITCH * DEPTH;
+  static constexpr int WIDTH = Source::QUADS_ALONG_K || (Source::QUADS_ACROSS && SPAN % 4 == 0) ? 4 : 1;
+  // The loads along the operand's contiguous side, in all, and of each thread.
+  static constexpr unsigned ALONG = (Source::ALONG_K ? DEPTH : SPAN) / WIDTH, LOADS = SPAN * DEPTH / WIDTH;
+  static constexpr int SHARE = (LOADS + THREADS - 1) / THREADS;
+  const unsigned thread = fresh_thread();
+  real held[SHARE][WIDTH];
 
-  // Neighbouring threads take neighbours in memory.
-  static INLINE int index(int e) { return Source::ALONG_K ? e / SLAB_DEPTH : e % SPAN; }
-  static INLINE int depth(int e) { return Source::ALONG_K ? e % SLAB_DEPTH : e / SPAN; }
-  static INLINE bool inside(int e) { return SPAN * SLAB_DEPTH % THREADS == 0 || e < SPAN * SLAB_DEPTH; }
-  INLINE void fetch(Source source, int origin, int end, int k, int k_end) {
+  INLINE int index(int s) const { return Source::ALONG_K ? (s * THREADS + thread) / ALONG : (s * THREADS + thread) % ALONG * WIDTH; }
+  INLINE int depth(int s) const { return Source::ALONG_K ? (s * THREADS + thread) % ALONG * WIDTH : (s * THREADS + thread) / ALONG; }
+  INLINE bool inside(int s) const { return (s + 1) * THREADS <= LOADS || s * THREADS + thread < LOADS; }
+
+  // Indices from `end` on give results that are not used, so they read the last index again. Depths from k_end on must be zero.
+  template <bool WHOLE> INLINE void fetch(Source source, int origin, int end, int k, int k_end) {
     EACH(s, SHARE) {
-      const int e = s * THREADS + thread, i = origin + index(e), d = k + depth(e);
-      held[s] = inside(e) && i < end && d < k_end ? source.at(i, d) : 0;
+      const int i = min(origin + index(s), Source::ALONG_K ? end - 1 : (end - 1) & -WIDTH), d = k + depth(s);
+      EACH(c, WIDTH) held[s][c] = 0;
+      if (!inside(s) || !(WHOLE || d < k_end)) continue;
+      if constexpr (WIDTH == 4) {
+        const Quad x = quad(source.address(i, d));
+        EACH(c, 4) held[s][c] = WHOLE || !Source::ALONG_K || d + c < k_end ? x.at[c] : 0;
+      } else {
+        held[s][0] = source.at(i, d);
+      }
     }
   }
   INLINE Matrix<1, PITCH, true> put(real *shared) const {
-    EACH(s, SHARE) {
-      const int e = s * THREADS + thread;
-      if (inside(e)) shared[depth(e) * PITCH + index(e)] = held[s];
+    EACH(s, SHARE) if (inside(s)) {
+      real *to = shared + depth(s) * PITCH + index(s);
+      if constexpr (WIDTH == 4 && !Source::ALONG_K) quad(to) = Quad{{held[s][0], held[s][1], held[s][2], held[s][3]}};
+      else EACH(c, WIDTH) to[c * PITCH] = held[s][c];
     }
     return {shared};
   }
 };
 
-// A Patch is one thread's part of C, in registers.
-template <class M, class N> struct Patch {
+// A RegisterTile is one thread's part of C.
+template <class M, class N> struct RegisterTile {
   M m;
   N n;
   real sums[M::SHARE][N::SHARE];
 
   // Bit 0 of the task picks a lane of M and the next bits one of N. Each lane of a warp then shares each operand
   // with a neighbour, which halves the cost of a 16-byte read from shared memory.
-  INLINE explicit Patch(unsigned task, int m_origin = 0, int n_origin = 0) {
+  INLINE explicit RegisterTile(unsigned task, int m_origin = 0, int n_origin = 0) {
     constexpr int PAIR = M::LANES % 2 ? 1 : 2;
     m = {int(task % PAIR + task / (PAIR * N::LANES) * PAIR), m_origin};
     n = {int(task / PAIR % N::LANES), n_origin};
@@ -98,7 +112,7 @@ template <class M, class N> struct Patch {
   }
 
   template <int PITCH> INLINE void store(real *buffer) {
-    if constexpr (N::RUN == 4) {
+    if constexpr (N::GROUP == 4) {
       EACH(i, M::SHARE) if (m.holds(i)) EACH(q, N::SHARE / 4) if (n.holds(4 * q)) {
         const real *x = &sums[i][4 * q];
         quad(buffer + m.at(i) * PITCH + n.at(4 * q)) = Quad{{x[0], x[1], x[2], x[3]}};
@@ -132,28 +146,34 @@ template <class M, class N> struct Patch {
     if constexpr (K % DEPTH != 0) step<K % DEPTH>(a, b, K - K % DEPTH);
   }
 
-  // For operands in global memory. The whole block calls it; the next slabs are fetched while these are multiplied.
-  template <class A, class B> INLINE void add_staged(A a, int a_end, B b, int b_end, int k, int k_end, real *shared) {
-    Slab<M::SPAN, A> left;
-    Slab<N::SPAN, B> right;
-    left.fetch(a, m.origin, a_end, k, k_end);
-    right.fetch(b, n.origin, b_end, k, k_end);
+  // For operands in global memory. The whole block calls it. The next panels are fetched while these are multiplied,
+  // and go to the other half of the shared memory, so that each step takes one barrier.
+  template <int DEPTH, class A, class B> INLINE void add_staged(A a, int a_end, B b, int b_end, int k, int k_end, real *shared) {
+    Panel<M::SPAN, DEPTH, A> left;
+    Panel<N::SPAN, DEPTH, B> right;
+    const auto fetch = [&] {
+      if (k + DEPTH <= k_end) {
+        left.template fetch<true>(a, m.origin, a_end, k, k_end), right.template fetch<true>(b, n.origin, b_end, k, k_end);
+      } else {
+        left.template fetch<false>(a, m.origin, a_end, k, k_end), right.template fetch<false>(b, n.origin, b_end, k, k_end);
+      }
+    };
+    fetch();
+    __syncthreads();
 #pragma unroll 1
-    while (k < k_end) {
+    for (int half = 0; k < k_end; half ^= left.SIZE + right.SIZE) {
+      const auto x = left.put(shared + half);
+      const auto y = right.put(shared + half + left.SIZE);
       __syncthreads();
-      const auto x = left.put(shared);
-      const auto y = right.put(shared + left.SIZE);
-      __syncthreads();
-      k += SLAB_DEPTH;
-      left.fetch(a, m.origin, a_end, k, k_end);
-      right.fetch(b, n.origin, b_end, k, k_end);
-      add<SLAB_DEPTH>(x, y);
+      k += DEPTH;
+      fetch();
+      add<DEPTH>(x, y);
     }
   }
 };
 
-// Copies quad q of a line of data to row r of a buffer.
-template <int PITCH> INLINE void load_quad(real *buffer, const real *line, int q, int r) {
-  const Quad x = quad(line + 4 * q);
+// Copies quad q of a row of data to row r of a buffer.
+template <int PITCH> INLINE void load_quad(real *buffer, const real *row, int q, int r) {
+  const Quad x = quad(row + 4 * q);
   EACH(c, 4) buffer[(4 * q + c) * PITCH + r] = x.at[c];
 }

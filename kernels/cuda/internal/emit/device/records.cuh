@@ -33,8 +33,8 @@ struct Launch {
   const Job *jobs;
   Result *results;
   const real *constants, *any_rows;
-  int job_count, ticks, age, last_epoch, pause;
-  int asked, finished, ticked;
+  int job_count, epochs, age, last_epoch, pause;
+  int asked, finished, executed;
 };
 
 static_assert(sizeof(Job) == JOB_SIZE && sizeof(Slot) == SLOT_SIZE && sizeof(Result) == RESULT_SIZE &&

@@ -1,7 +1,7 @@
 // The threads that train one run. Each holds every scalar of the run, so all take the same branches.
 //
-// Teams of 2 to 16 threads share a warp in LOCKSTEP: the warp enters whatever any of its teams must, and those that
-// need not store no state. So every shuffle and warp barrier is reached by all 32 lanes.
+// Teams of 2 to 16 threads share a warp in LOCKSTEP. The whole warp takes a branch if any of its teams must, and the
+// other teams' stores are predicated off. So every shuffle and warp barrier is reached by all 32 lanes.
 
 extern __shared__ __align__(16) unsigned char shared_memory[];
 
@@ -17,7 +17,7 @@ struct Team {
   static constexpr int SIZE = TEAM * BLOCKS;
   Slot *slot;
   real *scratch; // in global memory; it begins with two sums for each block
-  int turn;      // sums alternate between two places, so that each takes only one barrier
+  int turn;      // sums alternate between two buffers, so that each takes only one barrier
 
   INLINE explicit Team(const Launch *launch) : turn(0) {
     const size_t index = blockIdx.x / BLOCKS * (THREADS / TEAM) + threadIdx.x / TEAM;

@@ -3,7 +3,7 @@
 // Each quad of a vector belongs to one thread of the team, so elementwise statements need no barriers between them.
 #define OWN_QUADS(i) for (int i = 4 * Team::rank(); i < VECTOR; i += 4 * Team::SIZE)
 
-// Reads a thread's own quads of a vector in global memory, each one turn before it is needed.
+// Reads a thread's own quads of a vector in global memory, each one iteration before it is needed.
 struct Reader {
   const real *numbers;
   Quad next = {};
@@ -44,25 +44,25 @@ INLINE real smallest(Team &team, const real *from, real rank) {
   return from_bits(found);
 }
 
-// Adds up COUNT runs of RUN numbers across the lanes of a team, halving the work at each step. Lane l is left with
-// the totals of runs l, l + TEAM, ... at the front of its array.
-template <int COUNT, int RUN, int DISTANCE = 1> INLINE void sum_and_deal(real *sums) {
+// Adds up COUNT groups of GROUP numbers across the lanes of a team, halving the work at each step. Lane l is left with
+// the totals of groups l, l + TEAM, ... at the front of its array.
+template <int COUNT, int GROUP, int DISTANCE = 1> INLINE void reduce_scatter(real *sums) {
   if constexpr (DISTANCE < TEAM) {
     const bool odd = threadIdx.x & DISTANCE;
-    EACH(q, (COUNT + 1) / 2) EACH(c, RUN) {
-      const real a = sums[2 * q * RUN + c], b = 2 * q + 1 < COUNT ? sums[(2 * q + 1) * RUN + c] : a;
-      sums[q * RUN + c] = plain_add(odd ? b : a, __shfl_xor_sync(WHOLE_WARP, odd ? a : b, DISTANCE));
+    EACH(q, (COUNT + 1) / 2) EACH(c, GROUP) {
+      const real a = sums[2 * q * GROUP + c], b = 2 * q + 1 < COUNT ? sums[(2 * q + 1) * GROUP + c] : a;
+      sums[q * GROUP + c] = plain_add(odd ? b : a, __shfl_xor_sync(WHOLE_WARP, odd ? a : b, DISTANCE));
     }
-    sum_and_deal<(COUNT + 1) / 2, RUN, 2 * DISTANCE>(sums);
+    reduce_scatter<(COUNT + 1) / 2, GROUP, 2 * DISTANCE>(sums);
   }
 }
 
 // Stores the team's total of each lane's COUNT quads.
 template <int COUNT> INLINE void store_total(real *into, real *sums, bool wanted) {
-  sum_and_deal<COUNT, 4>(sums);
+  reduce_scatter<COUNT, 4>(sums);
   EACH(q, (COUNT + TEAM - 1) / TEAM) {
-    const int place = q * TEAM + Team::rank();
+    const int index = q * TEAM + Team::rank();
     const real *x = sums + 4 * q;
-    if (wanted && place < COUNT) quad(into + 4 * place) = Quad{{x[0], x[1], x[2], x[3]}};
+    if (wanted && index < COUNT) quad(into + 4 * index) = Quad{{x[0], x[1], x[2], x[3]}};
   }
 }

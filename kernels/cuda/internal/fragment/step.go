@@ -1,6 +1,6 @@
-// Package deal shares the weights of a run that trains row by row among the lanes of a team, which keep them in registers.
-// Each matrix is dealt along one of its sides, so that a lane has every n-th unit, or every n-th input, of a layer.
-package deal
+// Package fragment distributes the weights of a run that trains row by row over the lanes of a team. Each lane keeps
+// its fragment in registers: every n-th unit, or every n-th input, of each layer.
+package fragment
 
 import (
 	"slices"
@@ -23,7 +23,7 @@ type Step struct {
 	matrices, products []expr.Block
 }
 
-// StepOf returns a program's step, or nil unless it trains row by row and its weights can be dealt.
+// StepOf returns a program's step, or nil unless it trains row by row and its weights can be distributed.
 func StepOf(layout *record.Layout) *Step {
 	var body []program.Statement
 	all := program.All(slices.Concat(layout.Program.Epoch, layout.Program.Finish))
@@ -35,7 +35,7 @@ func StepOf(layout *record.Layout) *Step {
 	if body == nil || layout.Recipe.BatchRows() != 1 {
 		return nil
 	}
-	s := &Step{Features: layout.Line}
+	s := &Step{Features: layout.RowStride}
 	for _, statement := range body {
 		switch statement := statement.(type) {
 		case *program.Draw, *program.Smallest:
@@ -62,7 +62,7 @@ func StepOf(layout *record.Layout) *Step {
 // IsGradient reports whether a vector is one of the step's gradients. A nil step has none.
 func (s *Step) IsGradient(v *expr.Var) bool { return s != nil && slices.Contains(s.Gradients, v) }
 
-// addPass notes what a pass multiplies and stores, and reports whether lanes with dealt weights can execute it.
+// addPass notes what a pass multiplies and stores, and reports whether lanes that hold only fragments can execute it.
 func (s *Step) addPass(pass *program.Pass) bool {
 	for _, a := range pass.Assignments {
 		if a.Value.Op == expr.Outer && a.Into.Kind == expr.Temp {

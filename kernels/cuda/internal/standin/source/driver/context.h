@@ -3,47 +3,47 @@
 #include <cuda.h>
 
 #include <functional>
-#include <map>
-#include <memory>
-#include <mutex>
 #include <set>
-#include <vector>
 
-#include "standin.h"
-
-typedef std::map<unsigned char *, std::unique_ptr<Guarded>> Allocations;
+#include "../ptx/ptx.h"
+#include "settings.h"
 
 struct CUctx_st {
   int retained = 0;
-  Allocations device, pinned;
+  ptx::Allocations device;
+  uint32_t next_allocation = ptx::FIRST_ALLOCATION; // numbers are not reused, so a freed address stays invalid
   size_t allocated = 0;
-  int busy = 0; // streams at work; only then is device memory accessible
+  std::map<const uint8_t *, std::unique_ptr<ptx::Memory>> pinned;
   std::set<CUstream> streams;
   std::set<CUmodule> modules;
   CUresult fault = CUDA_SUCCESS; // a kernel's, which every later call repeats
 };
 
-struct CUstream_st { std::vector<std::function<std::string()>> queue; };
+struct CUstream_st {
+  // The work that has not been waited for. It may throw a ptx::Fault.
+  std::vector<std::function<void(const ptx::Allocations &)>> queue;
+  bool has_launch = false;
+};
 
 struct CUfunc_st {
   CUcontext context;
-  void (*kernel)(void *);
-  int max_threads, registers, max_shared = 48 << 10;
+  std::shared_ptr<const ptx::Kernel> kernel;
+  int registers, max_shared = 48 << 10;
 };
 
-struct CUmod_st { void *library; CUfunc_st function; };
+struct CUmod_st { CUfunc_st function; };
 
 constexpr size_t MEMORY = size_t(2) << 30;
-constexpr int ARCH = 90, RESERVED_SHARED = 1024;
-inline int multiprocessors() { return setting("STANDIN_SMS", 4); }
-inline int shared_per_block() { return setting("STANDIN_SHARED", 227) << 10; }
 
 extern std::mutex driver_mutex;
 extern thread_local CUcontext current;
 extern bool initialised;
 
-// Prints why a call is refused.
+// Prints why a call is refused, and keeps that as the error's text. The caller holds the driver's lock.
 CUresult refuse(const char *call, const std::string &why, CUresult result = CUDA_ERROR_INVALID_VALUE);
+// Adds work to a stream of the current context.
+CUresult enqueue(CUstream stream, std::function<void(const ptx::Allocations &)> work);
+
 #define REQUIRE(condition) if (!(condition)) return refuse(__func__, "it needs " #condition)
 
 #define ENTER \

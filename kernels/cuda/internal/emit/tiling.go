@@ -5,24 +5,40 @@ import (
 	"math"
 
 	"github.com/myriad/myriad/kernels/cuda/internal/mapping"
+	"github.com/myriad/myriad/kernels/cuda/internal/record"
 )
 
-// slabDepth is how far along a product's inner index Grid goes between two barriers.
-const slabDepth = 16
+// Grid multiplies panels of its operands in shared memory. A panel's depth is its length along the inner index.
+const (
+	leastDepth, mostDepth = 16, 128
+	// panelBytes bounds the two panels of a step, which pass through registers. Shared memory holds two such pairs.
+	panelBytes = 36 << 10
+)
 
-// slabSpan is the most that the spans of a Grid tile's two axes add up to, which bounds the registers of its slabs.
-func (p *printer) slabSpan() int { return 1536 / p.Size }
+// panelSpace is the numbers that the two pairs of panels may take in shared memory.
+func (p *printer) panelSpace() int { return min(2*panelBytes, p.Shared-2*mapping.SumSpace) / p.Size }
 
-// slabSpace is the numbers that two slabs take in shared memory.
-func (p *printer) slabSpace() int { return (p.slabSpan() + 16) * slabDepth }
+// panelDepth is the depth for a shape and an inner index of some length, or 0 if even the least does not fit.
+// A small register tile has little to do in a step, so it takes deep panels, whose loads hide one another's latency.
+func (p *printer) panelDepth(s shape, length int) int {
+	pitches := record.Pad(s.m.span()) + record.Pad(s.n.span()) + 8
+	if 2*pitches*leastDepth > p.panelSpace() || (s.m.span()+s.n.span())*p.Size > 1536 {
+		return 0
+	}
+	depth := leastDepth
+	for 2*depth <= mostDepth && 2*pitches*2*depth <= p.panelSpace() && s.m.share*s.n.share*p.Size <= 128 {
+		depth *= 2
+	}
+	return min(depth, record.Pad(length))
+}
 
 // An axis is an Axis of product.cuh.
-type axis struct{ count, lanes, share, run int }
+type axis struct{ count, lanes, share, group int }
 
 func (a axis) span() int  { return a.lanes * a.share }
 func (a axis) tiles() int { return ceilDiv(a.count, a.span()) }
 func (a axis) String() string {
-	return fmt.Sprintf("Axis<%d, %d, %d, %d>", a.count, a.lanes, a.share, a.run)
+	return fmt.Sprintf("Axis<%d, %d, %d, %d>", a.count, a.lanes, a.share, a.group)
 }
 
 func newAxis(count, lanes, share int, quads bool) axis {
@@ -41,7 +57,7 @@ type shape struct {
 
 // shape picks the cheapest division of m × n results by a count of instructions.
 func (p *printer) shape(m, n int, products []factors, maySplit bool) shape {
-	if p.dealing != nil {
+	if p.rowLoop != nil {
 		return shape{axis{m, p.Team, ceilDiv(m, p.Team), 1}, axis{1, 1, 1, 1}, 1}
 	}
 	if p.Kind == mapping.Lane {
@@ -56,6 +72,9 @@ func (p *printer) shape(m, n int, products []factors, maySplit bool) shape {
 	most := 256 / p.Size
 	if products == nil {
 		most /= 4
+		if p.Kind == mapping.Grid { // its loads are slow, so it needs more of them at once
+			most *= 2
+		}
 	}
 	for down := 1; down <= min(m, 12); down++ {
 		for across := 1; across <= min(n, 8, most/down); across++ {
@@ -64,7 +83,9 @@ func (p *printer) shape(m, n int, products []factors, maySplit bool) shape {
 				continue
 			}
 			for lanes := 1; lanes <= p.Team; lanes *= 2 {
-				consider(p.gridShape(newAxis(m, lanes, down, true), newAxis(n, p.Team/lanes, across, true), products, maySplit))
+				// Elementwise work reads one number at a time, which coalesces only if neighbouring threads have neighbouring rows.
+				quads := products != nil
+				consider(p.gridShape(newAxis(m, lanes, down, quads), newAxis(n, p.Team/lanes, across, quads), products, maySplit))
 			}
 		}
 	}
@@ -88,21 +109,26 @@ func (p *printer) tileShape(m, n, down, across int, products []factors) (shape, 
 	return s, cost * float64(ceilDiv(s.m.lanes*s.n.lanes, p.Team))
 }
 
+// loadLatency is the instructions that a thread of Grid could issue while it waits for global memory.
+const loadLatency = 600
+
 func (p *printer) gridShape(m, n axis, products []factors, maySplit bool) (shape, float64) {
 	s, tiles := shape{m, n, 1}, m.tiles()*n.tiles()
-	if products != nil && m.span()+n.span() > p.slabSpan() {
+	if products != nil && p.panelDepth(s, leastDepth) == 0 {
 		return s, math.Inf(1)
 	}
-	cost, slab := s.finishCost(), matrix{address: "slab", stride: 1, aligned: true}
-	if n.lanes*n.run < 8 && n.count >= 8 { // its accesses to global memory would not fill a sector
+	cost, panel := s.finishCost()+loadLatency, matrix{address: "panel", stride: 1, aligned: true}
+	if n.lanes*n.group < 8 && n.count >= 8 { // its accesses to global memory would not fill a sector
 		cost *= 4
 	}
 	for _, product := range products {
 		if maySplit {
-			s.splits = max(min(p.Blocks/tiles, product.depth/(8*slabDepth)), 1)
+			s.splits = max(min(p.Blocks/tiles, product.depth/mostDepth), 1)
 		}
-		staging := 8*float64(m.span()+n.span())/float64(p.Team) + 4
-		cost += float64(ceilDiv(product.depth, s.splits*slabDepth)*slabDepth) * (s.stepCost(slab, slab) + staging)
+		depth := p.panelDepth(s, product.depth)
+		staging := 4 * float64(m.span()+n.span()) / float64(p.Team)
+		step := max(float64(depth)*(s.stepCost(panel, panel)+staging), loadLatency)
+		cost += float64(ceilDiv(product.depth, s.splits*depth)) * step
 	}
 	return s, cost * float64(ceilDiv(tiles*s.splits, p.Blocks))
 }
@@ -116,9 +142,9 @@ func (s shape) stepCost(a, b matrix) float64 {
 	read := func(m matrix, along axis) {
 		switch share := float64(along.share); {
 		case m.address == "":
-		case m.aligned && (m.step == 1 || along.run == 4):
+		case m.aligned && (m.step == 1 || along.group == 4):
 			instructions, wavefronts = instructions+share/4, wavefronts+share/2
-			if m.step == 1 && m.stride%16 == 0 { // neighbouring lanes meet in one bank
+			if m.step == 1 && m.stride%16 == 0 { // neighbouring lanes syncLanes in one bank
 				wavefronts += share / 2
 			}
 		default:
@@ -130,21 +156,21 @@ func (s shape) stepCost(a, b matrix) float64 {
 	return max(instructions, 4*wavefronts) + wavefronts/4
 }
 
-// finishCost is the issue slots of what comes before and after a patch's products.
+// finishCost is the issue slots of what comes before and after a register tile's products.
 func (s shape) finishCost() float64 {
-	return 16 + float64(s.m.share*s.n.share)*(4+4/float64(s.n.run))
+	return 16 + float64(s.m.share*s.n.share)*(4+4/float64(s.n.group))
 }
 
-// eachPatch prints a visit to each of this thread's patches. Only the first nEnd indices of the second axis matter.
-func (p *printer) eachPatch(s shape, nEnd string, body func()) {
+// eachRegisterTile prints a visit to each of this thread's register tiles. Only the first nEnd indices of the second axis matter.
+func (p *printer) eachRegisterTile(s shape, nEnd string, body func()) {
 	head, arguments := "", "0"
 	switch tasks := s.m.lanes * s.n.lanes; {
-	case p.dealing != nil:
+	case p.rowLoop != nil:
 		arguments = "lane"
 	case p.Kind == mapping.Grid:
-		head = fmt.Sprintf("for (int tile = Team::block(); tile < %d * ((%s + %d) / %d); tile += BLOCKS)",
+		head = fmt.Sprintf("for (int index = Team::block(); index < %d * ((%s + %d) / %d); index += BLOCKS)",
 			s.m.tiles()*s.splits, nEnd, s.n.span()-1, s.n.span())
-		arguments = fmt.Sprintf("fresh_thread(), tile %% %d * %d, tile / %d * %d", s.m.tiles(), s.m.span(), s.m.tiles()*s.splits, s.n.span())
+		arguments = fmt.Sprintf("fresh_thread(), index %% %d * %d, index / %d * %d", s.m.tiles(), s.m.span(), s.m.tiles()*s.splits, s.n.span())
 	case p.Kind == mapping.Tile && tasks > p.Team:
 		head, arguments = fmt.Sprintf("for (int task = Team::rank(); task < %d; task += TEAM)", tasks), "task"
 	case p.Kind == mapping.Tile:
@@ -154,20 +180,20 @@ func (p *printer) eachPatch(s shape, nEnd string, body func()) {
 		p.line("#pragma unroll 1")
 	}
 	p.block(head, func() {
-		p.line("Patch<%v, %v> patch(%s);", s.m, s.n, arguments)
+		p.line("RegisterTile<%v, %v> tile(%s);", s.m, s.n, arguments)
 		body()
 	})
 }
 
-// multiply prints the addition of a product to the patch. Grid alone needs the ends of the two axes and of the inner index.
-func (p *printer) multiply(product factors, mEnd int, nEnd, from, to string) {
+// multiply prints the addition of a product to the register tile. Grid alone needs the ends of the two axes and of the inner index.
+func (p *printer) multiply(s shape, product factors, mEnd int, nEnd, from, to string) {
 	switch p.Kind {
 	case mapping.Lane:
-		p.line("patch.add_alone<%d>(%v, %v);", product.depth, product.a, product.b)
+		p.line("tile.add_alone<%d>(%v, %v);", product.depth, product.a, product.b)
 	case mapping.Tile:
-		p.line("patch.add<%d>(%v, %v);", product.depth, product.a, product.b)
+		p.line("tile.add<%d>(%v, %v);", product.depth, product.a, product.b)
 	case mapping.Grid:
-		p.line("patch.add_staged(%v, %d, %v, %s, %s, %s, Team::shared() + %d);",
-			product.a, mEnd, product.b, nEnd, from, to, mapping.SumSpace/p.Size)
+		p.line("tile.add_staged<%d>(%v, %d, %v, %s, %s, %s, Team::shared() + %d);",
+			p.panelDepth(s, product.depth), product.a, mEnd, product.b, nEnd, from, to, mapping.SumSpace/p.Size)
 	}
 }

@@ -11,33 +11,35 @@ import (
 	"github.com/myriad/myriad/kernels"
 )
 
-// A Supply deals a cohort's runs to the cards that ask for them.
-type Supply struct {
+// A Source shares a cohort's runs among the cards that ask for them.
+type Source struct {
 	*kernels.Cohort
 	// First is the cohort's first run, which the cohort is asked for only once.
 	First func() kernels.Run
 	// LastEpoch, if not zero, finishes every run there.
 	LastEpoch int
+	// MaxSlots, if not zero, limits the runs that a card trains at once.
+	MaxSlots int
 
 	cards int
 	mutex sync.Mutex
 	next  int
 }
 
-// NewSupply returns the supply of a cohort for a number of cards.
-func NewSupply(cohort *kernels.Cohort, cards int) *Supply {
-	return &Supply{Cohort: cohort, cards: cards, First: sync.OnceValue(func() kernels.Run { return cohort.Run(0) })}
+// NewSource returns the source of a cohort for a number of cards.
+func NewSource(cohort *kernels.Cohort, cards int) *Source {
+	return &Source{Cohort: cohort, cards: cards, First: sync.OnceValue(func() kernels.Run { return cohort.Run(0) })}
 }
 
 // Left is how many runs no card has taken.
-func (s *Supply) Left() int {
+func (s *Source) Left() int {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	return s.Runs - s.next
 }
 
 // share is a card's part of some runs.
-func (s *Supply) share(runs int) int { return (runs + s.cards - 1) / s.cards }
+func (s *Source) share(runs int) int { return (runs + s.cards - 1) / s.cards }
 
 // A claim is a run that a card has taken.
 type claim struct {
@@ -45,9 +47,9 @@ type claim struct {
 	index int
 }
 
-// claim takes up to count runs for a card that holds some and has slots for some. Beyond its slots a card
-// gets only its share, so that none sits on a queue while another idles.
-func (s *Supply) claim(count, held, slots int) []claim {
+// claim takes up to count runs for a card that already holds `held` runs and can train `slots` at once. Beyond its
+// slots a card gets only its share of what is left, so that no run waits on one card while another card idles.
+func (s *Source) claim(count, held, slots int) []claim {
 	s.mutex.Lock()
 	first, left := s.next, s.Runs-s.next
 	count = max(min(count, left, max(slots, s.share(held+left))-held), 0)
@@ -68,15 +70,15 @@ func (s *Supply) claim(count, held, slots int) []claim {
 	return claims
 }
 
-// inParallel divides a range among the cores, in pieces that are worth a goroutine.
+// inParallel divides a range among the cores, in parts that are worth a goroutine.
 func inParallel(count, least int, work func(from, to int) error) error {
-	pieces := min(count/least, runtime.GOMAXPROCS(0))
-	if pieces <= 1 {
+	parts := min(count/least, runtime.GOMAXPROCS(0))
+	if parts <= 1 {
 		return work(0, count)
 	}
 	var group errgroup.Group
-	for i := range pieces {
-		group.Go(func() error { return work(count*i/pieces, count*(i+1)/pieces) })
+	for i := range parts {
+		group.Go(func() error { return work(count*i/parts, count*(i+1)/parts) })
 	}
 	return group.Wait()
 }
