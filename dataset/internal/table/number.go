@@ -136,6 +136,9 @@ func parseNumber(text string, mark byte) (float64, bool) {
 	if text == "" {
 		return 0, false
 	}
+	if value, ok := parseShort(text, mark); ok {
+		return value, true
+	}
 	if isPlain(text, mark) && text[len(text)-1] != '-' {
 		if mark == '.' {
 			return parseFloat(text)
@@ -148,6 +151,31 @@ func parseNumber(text string, mark byte) (float64, bool) {
 		return parseFloat(string(digits))
 	}
 	return parseFormatted(text, mark)
+}
+
+// parseShort reads most cells in one pass: a sign and up to 15 digits, with either mark among them. Those digits and the
+// power of ten are exact in float64, so their quotient is the nearest float64, as strconv would give.
+func parseShort(text string, mark byte) (float64, bool) {
+	const exactDigits = 15
+	digits, negative := strings.CutPrefix(text, "-")
+	if len(digits) > exactDigits || digits == "" || !isDigit(digits[0]) {
+		return 0, false
+	}
+	whole, places := int64(0), -1
+	for i := range len(digits) {
+		if c := digits[i]; isDigit(c) {
+			whole = 10*whole + int64(c-'0')
+		} else if c == mark && places < 0 {
+			places = len(digits) - 1 - i
+		} else {
+			return 0, false
+		}
+	}
+	value := float64(whole) / math.Pow10(max(places, 0))
+	if negative {
+		value = -value
+	}
+	return value, true
 }
 
 func isPlain(text string, mark byte) bool {

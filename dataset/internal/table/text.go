@@ -140,6 +140,8 @@ func (l *lineInput) Read(buffer []byte) (int, error) {
 	if l.endsInCR {
 		copy(buffer, bytes.ReplaceAll(buffer[:n], []byte("\r"), []byte("\n")))
 	}
-	l.indented = l.indented || bytes.Contains(buffer[:n], l.indents[0]) || bytes.Contains(buffer[:n], l.indents[1])
+	if read := buffer[:n]; !l.indented && bytes.IndexByte(read, ' ') >= 0 {
+		l.indented = bytes.Contains(read, l.indents[0]) || bytes.Contains(read, l.indents[1])
+	}
 	return n, err
 }
