@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/myriad/myriad/dataset"
 	"github.com/myriad/myriad/kernels"
@@ -17,20 +18,27 @@ type Criterion struct {
 	Part kernels.Part
 	// ByError is true where the configurations have different loss functions, whose losses cannot be compared.
 	ByError bool
+	// Scaled is true where the loss is that of several scaled targets, so that the unit of none outweighs the others.
+	Scaled bool
 }
 
 func (c Criterion) String() string {
 	if c.ByError {
 		return c.Part.String() + " error"
 	}
+	if c.Scaled {
+		return "scaled " + c.Part.String() + " loss"
+	}
 	return c.Part.String() + " loss"
 }
 
 // Score is the figure that the criterion minimises.
-func (c Criterion) Score(loss, errors [3]float64) float64 {
+func (c Criterion) Score(loss, errors [3]float64, scaledLoss float64) float64 {
 	score := loss[c.Part]
 	if c.ByError {
 		score = errors[c.Part]
+	} else if c.Scaled {
+		score = scaledLoss
 	}
 	if math.IsNaN(score) {
 		return math.Inf(1)
@@ -50,7 +58,23 @@ func (f *Folder) Criterion(problem int) Criterion {
 		}
 		criterion.ByError = criterion.ByError || !f.stored.SameLoss(first, c)
 	}
+	if criterion.Part == kernels.Validation && len(f.stored.Problems[problem].Targets) > 1 {
+		scaled, _ := f.scaled.LoadOrStore(problem, sync.OnceValue(func() bool { return f.hasScaledLosses(problem) }))
+		criterion.Scaled = scaled.(func() bool)()
+	}
 	return criterion
+}
+
+// hasScaledLosses reports whether every run of a problem recorded one.
+func (f *Folder) hasScaledLosses(problem int) bool {
+	for c := range f.stored.OfProblem(problem) {
+		for record := range f.stored.Replicates(c) {
+			if record.ScaledLoss == 0 && record.Loss[kernels.Validation] != 0 {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // onlyToFit holds for a generated problem with only training rows, such as parity. There is nothing beyond them to predict.
@@ -85,6 +109,7 @@ type Summary struct {
 	Runs, Diverged    int
 	Epochs, Gradients float64
 	Loss, Error       [3]float64
+	ScaledLoss        float64
 
 	score       float64 // what Leaders orders by
 	misfitLimit float64
@@ -103,13 +128,14 @@ func (f *Folder) summarise(c int) Summary {
 		}
 		s.Epochs += float64(record.Epochs)
 		s.Gradients += record.Gradients
+		s.ScaledLoss += record.ScaledLoss
 		for part := range s.Loss {
 			s.Loss[part] += record.Loss[part]
 			s.Error[part] += record.Error[part]
 		}
 	}
 	sound := float64(s.sound())
-	s.Epochs, s.Gradients = s.Epochs/sound, s.Gradients/sound
+	s.Epochs, s.Gradients, s.ScaledLoss = s.Epochs/sound, s.Gradients/sound, s.ScaledLoss/sound
 	for part := range s.Loss {
 		s.Loss[part], s.Error[part] = s.Loss[part]/sound, s.Error[part]/sound
 	}
@@ -129,17 +155,17 @@ func (f *Folder) PairedMean(problem int, criterion Criterion) func(*Summary) flo
 		}
 	}
 	mean := func(s *Summary) float64 {
-		own := criterion.Score(s.Loss, s.Error)
+		own := criterion.Score(s.Loss, s.Error, s.ScaledLoss)
 		if seeds := f.stored.Configurations[fullest.Configuration].Seeds; s.sound() == seeds && f.stored.Configurations[s.Configuration].Seeds == seeds {
 			return own
 		}
 		sum, pairs := 0.0, 0
 		for a := range f.stored.Replicates(s.Configuration) {
 			if b, ran := f.stored.Record(fullest.Configuration, a.Seed); ran && s.Counts(&a) && fullest.Counts(&b) {
-				sum, pairs = sum+criterion.Score(a.Loss, a.Error)-criterion.Score(b.Loss, b.Error), pairs+1
+				sum, pairs = sum+criterion.Score(a.Loss, a.Error, a.ScaledLoss)-criterion.Score(b.Loss, b.Error, b.ScaledLoss), pairs+1
 			}
 		}
-		paired := criterion.Score(fullest.Loss, fullest.Error) + sum/float64(pairs)
+		paired := criterion.Score(fullest.Loss, fullest.Error, fullest.ScaledLoss) + sum/float64(pairs)
 		if pairs == fullest.sound() || math.IsNaN(paired) || math.IsInf(paired, 0) {
 			return own
 		}
@@ -191,7 +217,7 @@ func (f *Folder) KeptRuns(c int) []store.Record {
 	criterion := f.Criterion(f.stored.Family(c).Problem)
 	criterion.ByError = false // they share one loss function
 	slices.SortStableFunc(records, func(a, b store.Record) int {
-		return cmp.Compare(criterion.Score(a.Loss, a.Error), criterion.Score(b.Loss, b.Error))
+		return cmp.Compare(criterion.Score(a.Loss, a.Error, a.ScaledLoss), criterion.Score(b.Loss, b.Error, b.ScaledLoss))
 	})
 	source := &f.stored.Problem(c).Source
 	sameValidationRows := criterion.Part == kernels.Validation && (source.SplitColumn != "" || source.TimeColumn != "")

@@ -82,12 +82,12 @@ func (f *Folder) penalty(s *Summary, criterion Criterion) float64 {
 	var scores []float64
 	for record := range f.stored.Replicates(s.Configuration) {
 		if s.Counts(&record) {
-			scores = append(scores, criterion.Score(record.Loss, record.Error))
+			scores = append(scores, criterion.Score(record.Loss, record.Error, record.ScaledLoss))
 		}
 	}
 	each := divergencePenalty * stat.StdDev(scores, nil)
 	if math.IsNaN(each) {
-		each = criterion.Score(s.Loss, s.Error)
+		each = criterion.Score(s.Loss, s.Error, s.ScaledLoss)
 	}
 	return each * float64(s.Diverged) / float64(len(scores))
 }

@@ -23,6 +23,8 @@ type Folder struct {
 	inMemory map[string]*dataset.Problem
 	// variances holds, by problem, a function that computes [Folder.targetVariance] once.
 	variances sync.Map
+	// scaled does the same for [Folder.hasScaledLosses].
+	scaled sync.Map
 }
 
 type handle = store.Handle

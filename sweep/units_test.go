@@ -56,6 +56,25 @@ func TestUnitsChangeNothingButTheFigures(t *testing.T) {
 	}
 }
 
+// The linear model fits the straight target best, and would lead wherever its unit is large.
+func TestTheUnitOfOneTargetDoesNotOutweighAnother(t *testing.T) {
+	for _, unit := range []float64{1, 0x1p20, 0x1p-20} {
+		random := rand.New(rand.NewPCG(1, 2))
+		columns := []dataset.Column{{Name: "x"}, {Name: "straight"}, {Name: "curved"}}
+		for range 120 {
+			x := random.NormFloat64()
+			for j, value := range []float64{x, x * unit, x * x} {
+				columns[j].Numbers = append(columns[j].Numbers, value)
+			}
+		}
+		data := dataset.Spec{Columns: columns, Target: []string{"straight", "curved"}}
+		folder := run(t, &spec.Spec{Seeds: 3, Data: []dataset.Spec{data}, Network: spec.Choices{"hidden": []string{"", "4"}}}, t.TempDir(), sweep.Options{})
+		if leader := folder.Leaders(0, 1)[0]; leader.Configuration != 1 {
+			t.Errorf("in units of %v the linear model leads, by %v", unit, folder.Criterion(0))
+		}
+	}
+}
+
 func TestEveryFoldCountsEquallyByDefault(t *testing.T) {
 	for folds, want := range map[int]int{2: 8, 3: 9, 5: 10, 10: 10} {
 		s := parse(t, "[data]\npath = 'scg-snns/data.csv'\ntarget = 'y'\n[train]\nepochs = 1\n", fmt.Sprint("data.folds=", folds))

@@ -33,7 +33,9 @@ func writeLeaders(w io.Writer, folder *sweep.Folder) error {
 		if problem.Rows[kernels.Test] > 0 {
 			parts = append(parts, kernels.Test)
 		}
-		rows := [][]string{{"configuration", "runs", "epochs", criterion.Part.String() + " loss"}}
+		loss := criterion
+		loss.ByError = false
+		rows := [][]string{{"configuration", "runs", "epochs", loss.String()}}
 		for _, part := range parts {
 			rows[0] = append(rows[0], part.String()+" error")
 		}
@@ -42,7 +44,11 @@ func writeLeaders(w io.Writer, folder *sweep.Folder) error {
 			if leader.Diverged > 0 {
 				runs += fmt.Sprintf(" (%d diverged)", leader.Diverged)
 			}
-			row := []string{folder.Label(leader.Configuration), runs, figure(math.Round(leader.Epochs)), figure(leader.Loss[criterion.Part])}
+			score := leader.Loss[loss.Part]
+			if loss.Scaled {
+				score = leader.ScaledLoss
+			}
+			row := []string{folder.Label(leader.Configuration), runs, figure(math.Round(leader.Epochs)), figure(score)}
 			for _, part := range parts {
 				row = append(row, show(leader.Error[part]))
 			}

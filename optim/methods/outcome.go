@@ -16,6 +16,8 @@ type Outcome struct {
 	// Loss and Error are indexed by part, and are NaN for a part with no rows. Error is the share misclassified,
 	// or the root mean squared error. Neither includes a penalty.
 	Loss, Error [3]float64
+	// ScaledLoss is the validation loss on scaled targets, where Loss adds up several in their own units. Otherwise it is 0.
+	ScaledLoss float64
 	// Curve is nil unless it was asked for. Its points lie about a quarter further apart each time.
 	Curve []Point
 }
@@ -39,6 +41,9 @@ func (c *Configuration) Outcome(result *kernels.Result) Outcome {
 			o.Error[part] = math.NaN()
 		}
 	}
+	if rest := result.Outputs[1+3*len(o.Loss):]; len(rest) > 0 {
+		o.ScaledLoss = rest[0]
+	}
 	for entry := range slices.Chunk(result.Log, 4) {
 		o.Curve = append(o.Curve, Point{int(entry[0]), int(entry[1]), entry[2], entry[3]})
 	}
@@ -60,6 +65,7 @@ func (c *Configuration) Rescale(o *Outcome, unit float64) {
 }
 
 // measure outputs the weights left and, for each part, the loss, the summed error and the number of terms in that sum.
+// Any [Outcome.ScaledLoss] follows.
 func (r *run) measure() {
 	s := r.s
 	s.Halt(kernels.Diverged, r.Loss(kernels.Train).Finite().Not())
@@ -72,6 +78,9 @@ func (r *run) measure() {
 		loss := r.reportedLoss(part)
 		sum, terms := r.Targets.SummedError(s, part)
 		s.Output(loss, sum, number(float64(terms)))
+	}
+	if r.LossInUnits && s.Model().Outputs > 1 && s.Count(kernels.Validation) > 0 {
+		s.Output(r.Loss(kernels.Validation))
 	}
 }
 

@@ -70,7 +70,7 @@ func (p *Problem) Entry(i int) Entry {
 		Epochs: Number(summary.Epochs), Gradients: Number(summary.Gradients),
 	}
 	if e.Diverged < e.Runs {
-		e.Score = Number(p.ChosenBy.Score(summary.Loss, summary.Error))
+		e.Score = Number(p.ChosenBy.Score(summary.Loss, summary.Error, summary.ScaledLoss))
 	}
 	for axis, value := range p.stored.Configurations[c].Values {
 		if value != nil {

@@ -75,6 +75,7 @@ func FormatP(p Number) string {
 // over rows, can be the measure.
 func chooseMeasure(chosenBy Measure, problem string, hasTest bool, loss any, asked string) (Measure, error) {
 	m, comparable := chosenBy, !chosenBy.ByError && (loss == "squared" || loss == crossEntropy)
+	m.Scaled = false
 	if hasTest {
 		m.Part = kernels.Test
 	}

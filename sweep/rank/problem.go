@@ -153,7 +153,9 @@ func (p *Problem) inOrderOfMeasure() []int {
 	return positions
 }
 
-func (p *Problem) mean(i int) float64 { return p.Measure.Score(p.order[i].Loss, p.order[i].Error) }
+func (p *Problem) mean(i int) float64 {
+	return p.Measure.Score(p.order[i].Loss, p.order[i].Error, p.order[i].ScaledLoss)
+}
 
 // divergesMore reports whether entry i diverges clearly more often than entry j, by McNemar's test on their shared replicates.
 func (p *Problem) divergesMore(i, j int) bool {

@@ -95,7 +95,7 @@ func (s *scorer) series(summary *sweep.Summary) (result series, err error) {
 			continue
 		}
 		sound++
-		result.seeds[record.Seed] = s.Measure.Score(record.Loss, record.Error)
+		result.seeds[record.Seed] = s.Measure.Score(record.Loss, record.Error, record.ScaledLoss)
 		if record.Kept.Has(store.KeptWeights) && len(kept) < s.replicates {
 			kept = append(kept, record)
 		}

@@ -42,7 +42,7 @@ type observation struct {
 func (p *problem) effects() (effects []effect) {
 	scores := make([]float64, len(p.all))
 	for i, s := range p.all {
-		if scores[i] = p.ChosenBy.Score(s.Loss, s.Error); s.Diverged == s.Runs {
+		if scores[i] = p.ChosenBy.Score(s.Loss, s.Error, s.ScaledLoss); s.Diverged == s.Runs {
 			scores[i] = math.NaN()
 		}
 	}

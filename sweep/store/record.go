@@ -24,6 +24,9 @@ type Outcome struct {
 	// A value that does not exist is NaN.
 	Rows        [3]int
 	Loss, Error [3]float64
+	// ScaledLoss is the validation loss on scaled targets, where Loss adds up several in their own units.
+	// It is 0 elsewhere, and in records of format 1.
+	ScaledLoss float64
 }
 
 // Hardware is what a run was trained on, which decides how it is rounded.
@@ -111,11 +114,18 @@ const (
 
 var order = binary.LittleEndian
 
+// hasScaledLoss, in the byte that holds a record's [Kept], says that its [Outcome.ScaledLoss] is stored.
+const hasScaledLoss = 1 << 7
+
 // appendRecord encodes a record as docs/store.md lays it out.
 func appendRecord(b []byte, key Key, seed int, o *Outcome, d *Details) []byte {
 	b = order.AppendUint64(b, uint64(key))
 	b = order.AppendUint32(b, uint32(seed))
-	b = append(b, byte(o.Status), byte(d.kept()))
+	flags := byte(d.kept())
+	if o.ScaledLoss != 0 {
+		flags |= hasScaledLoss
+	}
+	b = append(b, byte(o.Status), flags)
 	b = order.AppendUint32(b, uint32(o.Epochs))
 	b = appendDoubles(b, o.Gradients)
 	b = order.AppendUint32(b, uint32(o.Weights))
@@ -124,6 +134,9 @@ func appendRecord(b []byte, key Key, seed int, o *Outcome, d *Details) []byte {
 		b = appendDoubles(b, o.Loss[part], o.Error[part])
 	}
 	b = Hardware{o.Device, o.Instructions}.append(b)
+	if o.ScaledLoss != 0 {
+		b = appendDoubles(b, o.ScaledLoss)
+	}
 
 	if d.Weights != nil {
 		b = appendWeights(b, d.Weights)
@@ -232,6 +245,9 @@ func (d *decoder) summary() (key Key, seed uint32, s slot, device []byte) {
 		s.rows[part], s.loss[part], s.error[part] = d.uint32(), d.double(), d.double()
 	}
 	device = d.take(int(d.byte()))
+	if s.kept.Has(hasScaledLoss) {
+		s.kept, s.scaledLoss = s.kept&^hasScaledLoss, d.double()
+	}
 	d.failed = d.failed || s.status == kernels.Running || s.status > kernels.Diverged
 	return key, seed, s, device
 }

@@ -8,8 +8,8 @@ import (
 
 // A slot is a run's outcome and place, packed and free of pointers. Its status is Running while the run is missing.
 type slot struct {
-	loss, error [3]float64
-	gradients   float64
+	loss, error           [3]float64
+	gradients, scaledLoss float64
 	location
 	rows            [3]uint32
 	epochs, weights uint32
@@ -57,7 +57,7 @@ func (s *Snapshot) outcome(run *slot) Outcome {
 	return Outcome{
 		Device: s.hardware[run.device].Device, Instructions: s.hardware[run.device].Instructions, Status: run.status,
 		Epochs: int(run.epochs), Gradients: run.gradients, Weights: int(run.weights),
-		Rows: [3]int{int(run.rows[0]), int(run.rows[1]), int(run.rows[2])}, Loss: run.loss, Error: run.error,
+		Rows: [3]int{int(run.rows[0]), int(run.rows[1]), int(run.rows[2])}, Loss: run.loss, Error: run.error, ScaledLoss: run.scaledLoss,
 	}
 }
 

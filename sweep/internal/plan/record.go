@@ -143,7 +143,7 @@ func (f *feed) finish(i int, result *kernels.Result) error {
 	record := store.Outcome{
 		Device: f.Hardware.Device, Instructions: f.Hardware.Instructions,
 		Status: outcome.Status, Epochs: outcome.Epochs, Gradients: float64(outcome.Gradients), Weights: outcome.Weights,
-		Rows: f.rows, Loss: outcome.Loss, Error: outcome.Error,
+		Rows: f.rows, Loss: outcome.Loss, Error: outcome.Error, ScaledLoss: outcome.ScaledLoss,
 	}
 	f.done.Add(1)
 	if earlier, found := f.recorded[r]; found && !earlier.Equal(record) {
