@@ -12,8 +12,8 @@ import (
 
 	"github.com/myriad/myriad/bench"
 	"github.com/myriad/myriad/dataset/badinput"
-	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu"
+	"github.com/myriad/myriad/kernels/engine"
 )
 
 func must[T any](value T, err error) T {
@@ -44,7 +44,7 @@ func TestEveryWorkloadTrains(t *testing.T) {
 	backend := must(cpu.New(cpu.Options{}))
 	for _, w := range must(bench.Selection{Names: bench.Groups(), Epochs: 6}.Workloads()) {
 		w.Rows = min(w.Rows, 64)
-		if r := must(bench.Measure(t.Context(), struct{ kernels.Backend }{backend}, w, bench.Options{Samples: 1, Runs: 1})); !(r.Loss < 10) {
+		if r := must(bench.Measure(t.Context(), struct{ engine.Backend }{backend}, w, bench.Options{Samples: 1, Runs: 1})); !(r.Loss < 10) {
 			t.Errorf("%s ends with loss %v", w.Name, r.Loss)
 		}
 	}

@@ -10,12 +10,13 @@ import (
 
 	"github.com/myriad/myriad/dataset/badinput"
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/engine"
 )
 
 // A mapper is a backend that has several ways of laying runs onto threads.
 type mapper interface {
 	Mappings(ctx context.Context, recipe kernels.Recipe, runs int) (all []string, chosen string, err error)
-	WithMapping(name string) kernels.Backend
+	WithMapping(name string) engine.Backend
 }
 
 // A MappingResult is the speed of one workload under one mapping.
@@ -32,7 +33,7 @@ type MappingResult struct {
 
 // MeasureMappings times workloads under every mapping that can hold them, with few, more and many runs, or with options.Runs.
 // All the kernels are compiled first, in parallel. The results for a workload and a number of runs are reported together, the fastest first.
-func MeasureMappings(ctx context.Context, backend kernels.Backend, workloads []Workload, options Options, report func([]MappingResult) error) error {
+func MeasureMappings(ctx context.Context, backend engine.Backend, workloads []Workload, options Options, report func([]MappingResult) error) error {
 	device, ok := backend.(mapper)
 	if !ok {
 		return badinput.Errorf("the device %s has no mappings to compare; a GPU has", backend.Name())
@@ -113,7 +114,7 @@ func (j *job) sweepSizes(given int) []int {
 }
 
 // marginalSeconds is the slope of time against run-epochs, between runs of one epoch and runs that last about options.Duration longer.
-func (j *job) marginalSeconds(ctx context.Context, backend kernels.Backend, runs int, options Options) (float64, error) {
+func (j *job) marginalSeconds(ctx context.Context, backend engine.Backend, runs int, options Options) (float64, error) {
 	fastest := func(epochs int) (best outcome, err error) {
 		for i := range options.Samples {
 			o, err := j.train(ctx, backend, j.recipe, runs, epochs)

@@ -15,6 +15,7 @@ import (
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu"
+	"github.com/myriad/myriad/kernels/engine"
 	"github.com/myriad/myriad/kernels/expr"
 	"github.com/myriad/myriad/kernels/program"
 )
@@ -71,7 +72,7 @@ type Result struct {
 }
 
 // Measure times a workload.
-func Measure(ctx context.Context, backend kernels.Backend, w Workload, options Options) (Result, error) {
+func Measure(ctx context.Context, backend engine.Backend, w Workload, options Options) (Result, error) {
 	if err := options.check(); err != nil {
 		return Result{}, err
 	}
@@ -116,8 +117,8 @@ func Measure(ctx context.Context, backend kernels.Backend, w Workload, options O
 
 // cohortsToTime lists a cohort for each kernel that a measurement may need. On a GPU that depends on the number of runs,
 // which is a power of two unless it is given.
-func (j *job) cohortsToTime(runs int) []*kernels.Cohort {
-	cohorts := []*kernels.Cohort{j.cohort(j.untilTarget(), min(cmp.Or(runs, MaxRuns), targetRuns), j.Epochs)}
+func (j *job) cohortsToTime(runs int) []*engine.Cohort {
+	cohorts := []*engine.Cohort{j.cohort(j.untilTarget(), min(cmp.Or(runs, MaxRuns), targetRuns), j.Epochs)}
 	if runs > 0 {
 		return append(cohorts, j.cohort(j.recipe, runs, j.Epochs))
 	}
@@ -128,7 +129,7 @@ func (j *job) cohortsToTime(runs int) []*kernels.Cohort {
 }
 
 // compile has a backend compile the kernels of some cohorts in parallel, if it needs to, so that no timing includes that.
-func compile(ctx context.Context, backend kernels.Backend, cohorts ...*kernels.Cohort) error {
+func compile(ctx context.Context, backend engine.Backend, cohorts ...*engine.Cohort) error {
 	if device, ok := backend.(preparer); ok {
 		return device.Prepare(ctx, cohorts...)
 	}
@@ -137,7 +138,7 @@ func compile(ctx context.Context, backend kernels.Backend, cohorts ...*kernels.C
 
 // fitRuns finds a number of runs that takes about the given time, or as many more as it takes to fill the device:
 // until it is full, twice the runs take no longer.
-func (j *job) fitRuns(ctx context.Context, backend kernels.Backend, seconds float64) (int, error) {
+func (j *job) fitRuns(ctx context.Context, backend engine.Backend, seconds float64) (int, error) {
 	half := math.Inf(1) // the seconds of half as many runs
 	for runs := 1; ; runs *= 2 {
 		trial, err := j.train(ctx, backend, j.recipe, runs, j.Epochs)
@@ -158,19 +159,19 @@ type outcome struct {
 }
 
 // cohort returns some runs of the workload, with no Done.
-func (j *job) cohort(recipe kernels.Recipe, runs, epochs int) *kernels.Cohort {
+func (j *job) cohort(recipe kernels.Recipe, runs, epochs int) *engine.Cohort {
 	settings := maps.Clone(j.Settings)
 	settings["epochs"], settings[targetSetting] = float64(epochs), j.target
-	return &kernels.Cohort{Recipe: recipe, Runs: runs, Planned: runs, Run: func(i int) kernels.Run {
-		return kernels.Run{Seed: uint64(i), Data: j.view.Replicate(i), Settings: settings}
+	return &engine.Cohort{Recipe: recipe, Runs: runs, Planned: runs, Run: func(i int) engine.Run {
+		return engine.Run{Seed: uint64(i), Data: j.view.Replicate(i), Settings: settings}
 	}}
 }
 
-func (j *job) train(ctx context.Context, backend kernels.Backend, recipe kernels.Recipe, runs, epochs int) (outcome, error) {
+func (j *job) train(ctx context.Context, backend engine.Backend, recipe kernels.Recipe, runs, epochs int) (outcome, error) {
 	o := outcome{epochs: make([]float64, runs), losses: make([]float64, runs)}
 	var lock sync.Mutex
 	cohort := j.cohort(recipe, runs, epochs)
-	cohort.Done = func(i int, result *kernels.Result) error {
+	cohort.Done = func(i int, result *engine.Result) error {
 		if o.epochs[i], o.losses[i] = float64(result.Epochs), j.Outcome(result).Loss[kernels.Train]; math.IsNaN(o.losses[i]) {
 			o.losses[i] = math.Inf(1)
 		}
@@ -211,7 +212,7 @@ func (m untilLoss) Trace(s *kernels.Step) func() {
 }
 
 // addTarget counts epochs in runs of their own, since looking at the loss in every epoch takes time.
-func (j *job) addTarget(ctx context.Context, backend kernels.Backend, r *Result) error {
+func (j *job) addTarget(ctx context.Context, backend engine.Backend, r *Result) error {
 	runs := min(r.Runs, targetRuns)
 	j.target = r.Target
 	o, err := j.train(ctx, backend, j.untilTarget(), runs, j.Epochs)
@@ -230,7 +231,7 @@ type (
 	}
 	preparer interface {
 		// Prepare compiles what training the cohorts would.
-		Prepare(ctx context.Context, cohorts ...*kernels.Cohort) error
+		Prepare(ctx context.Context, cohorts ...*engine.Cohort) error
 	}
 	compiler interface {
 		// Program is what the backend executes for a recipe.
@@ -238,7 +239,7 @@ type (
 	}
 )
 
-func (j *job) addArithmetic(ctx context.Context, backend kernels.Backend, r *Result) error {
+func (j *job) addArithmetic(ctx context.Context, backend engine.Backend, r *Result) error {
 	programOf := func(recipe kernels.Recipe) (*program.Program, error) {
 		return kernels.Compile(recipe, kernels.Options{})
 	}

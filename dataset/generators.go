@@ -9,6 +9,7 @@ import (
 	"github.com/myriad/myriad/dataset/internal/random"
 	"github.com/myriad/myriad/dataset/internal/table"
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/engine"
 )
 
 // Generators lists the values of [Spec.Generator]. N stands for a number of bits.
@@ -57,8 +58,8 @@ func loadGenerator(_ context.Context, spec *Spec) (*Problem, error) {
 		return nil, err
 	}
 	seed := spec.Seed
-	p.draw = func(k int) *kernels.Table {
-		drawn := &kernels.Table{Inputs: g.Inputs, Targets: 1, Values: make([]float64, p.Rows*(g.Inputs+1))}
+	p.draw = func(k int) *engine.Table {
+		drawn := &engine.Table{Inputs: g.Inputs, Targets: 1, Values: make([]float64, p.Rows*(g.Inputs+1))}
 		g.Fill(slices.Chunk(drawn.Values, drawn.Columns()), random.New(seed, random.Rows, k).Rand())
 		return drawn
 	}

@@ -11,10 +11,10 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/myriad/myriad/dataset"
-	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/engine"
 )
 
-func rowsOf(data *kernels.Data) [][]float64 {
+func rowsOf(data *engine.Data) [][]float64 {
 	return slices.Collect(slices.Chunk(data.Table.Values, data.Table.Columns()))
 }
 

@@ -12,7 +12,7 @@ import (
 
 	"github.com/myriad/myriad/dataset"
 	"github.com/myriad/myriad/dataset/badinput"
-	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/engine"
 )
 
 var nan = math.NaN()
@@ -46,7 +46,7 @@ func textSpec(t testing.TB, content string, spec dataset.Spec) dataset.Spec {
 	return spec
 }
 
-func replicate(t testing.TB, p *dataset.Problem, output string, k int) *kernels.Data {
+func replicate(t testing.TB, p *dataset.Problem, output string, k int) *engine.Data {
 	t.Helper()
 	view, err := p.View(output)
 	if err != nil {

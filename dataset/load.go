@@ -10,6 +10,7 @@ import (
 	"github.com/myriad/myriad/dataset/badinput"
 	"github.com/myriad/myriad/dataset/internal/table"
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/engine"
 )
 
 // The limits on a problem. Columns and values are counted after categories and classes have become columns.
@@ -184,7 +185,7 @@ func (l *loader) markUses(index *table.Index, columns int) error {
 func (p *Problem) fill(frame *table.Frame, inputs []inputColumn, targets []*table.Column, coding Coding) {
 	width := p.Width()
 	columns := width + coding.Outputs
-	p.table = &kernels.Table{Inputs: width, Targets: coding.Outputs, Values: make([]float64, p.Rows*columns)}
+	p.table = &engine.Table{Inputs: width, Targets: coding.Outputs, Values: make([]float64, p.Rows*columns)}
 	for i := range frame.Drain {
 		row := p.table.Values[i*columns:][:columns]
 		for _, input := range inputs {

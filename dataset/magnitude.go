@@ -12,7 +12,7 @@ import (
 // and that a ranking takes of a target's losses, would leave the range of float64.
 const leastInputSpan, leastTargetSpan = 1e-140, 1e-60
 
-// units gives the [kernels.Table.Units], or nil where float32 can hold each input, and each target's square, as it is.
+// units gives the [engine.Table.Units], or nil where float32 can hold each input, and each target's square, as it is.
 func (l *loader) units(inputs []inputColumn, targets []*table.Column) (units []float64, err error) {
 	if l.spec.Scale == "none" {
 		return nil, nil

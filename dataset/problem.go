@@ -6,7 +6,7 @@ import (
 	"context"
 	"sync"
 
-	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/engine"
 )
 
 // A Problem is loaded data. It is safe for concurrent use, and its fields must not be changed.
@@ -26,9 +26,9 @@ type Problem struct {
 	Relevant []bool
 
 	// A problem has either draw, or a table with its classes.
-	draw    func(k int) *kernels.Table
-	table   *kernels.Table // coded for DefaultOutput
-	classes []int32        // each row's class, or nil for a regression
+	draw    func(k int) *engine.Table
+	table   *engine.Table // coded for DefaultOutput
+	classes []int32       // each row's class, or nil for a regression
 	groups  []int32
 	// labelKeys holds, for each input and then for the classes, the labels in a form that no file format changes.
 	labelKeys [][]string
@@ -76,7 +76,7 @@ func (p *Problem) DefaultOutput() string {
 // It is nil where rows are split one by one. It must not be changed.
 func (p *Problem) Groups() []int32 { return p.groups }
 
-// ErrorUnit is the [kernels.Table.ErrorUnit] of every replicate.
+// ErrorUnit is the [engine.Table.ErrorUnit] of every replicate.
 func (p *Problem) ErrorUnit() float64 {
 	if p.table == nil {
 		return 1

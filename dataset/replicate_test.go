@@ -14,6 +14,7 @@ import (
 
 	"github.com/myriad/myriad/dataset"
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/engine"
 )
 
 type failer interface {
@@ -21,7 +22,7 @@ type failer interface {
 }
 
 // checkPartition checks that every row is in exactly one part, in order, and that the counts were foretold.
-func checkPartition(t failer, p *dataset.Problem, data *kernels.Data, k int) {
+func checkPartition(t failer, p *dataset.Problem, data *engine.Data, k int) {
 	all := slices.Sorted(slices.Values(slices.Concat(data.Rows[:]...)))
 	if len(all) != p.Rows || len(slices.Compact(all)) != p.Rows || int(all[p.Rows-1]) != p.Rows-1 || len(data.Rows[kernels.Train]) == 0 {
 		t.Fatalf("%v is no partition of %d rows", data.Rows, p.Rows)
@@ -199,16 +200,16 @@ func TestScalingMatchesGonumOnTheTrainingRows(t *testing.T) {
 			}
 		}
 		mean, deviation := stat.PopMeanStdDev(values, nil)
-		expect(t, fmt.Sprint("column ", c), got, kernels.Affine{Shift: mean, Scale: 1 / deviation})
+		expect(t, fmt.Sprint("column ", c), got, engine.Affine{Shift: mean, Scale: 1 / deviation})
 	}
-	if stored := kernels.Stored[float32](data.Table)[0]; math.Abs(float64(stored)+data.Table.Origin[0]-inputs[0][0]) > 1e-6 {
+	if stored := engine.Stored[float32](data.Table)[0]; math.Abs(float64(stored)+data.Table.Origin[0]-inputs[0][0]) > 1e-6 {
 		t.Errorf("float32 lost the digits of %v", inputs[0][0])
 	}
 }
 
 func TestOnlyTrainingRowsAreFitted(t *testing.T) {
 	const content = "a,flat,gap,kind,p,y\n1,0.1,,x,train,10\n5,0.1,,z,train,30\n,0.1,,z,train,30\n3,0.1,,z,train,10\n900,8,1,new,validation,900\n-70,9,2,x,test,-5\n"
-	type a = kernels.Affine
+	type a = engine.Affine
 	deviation := math.Sqrt(8.0 / 3)
 	for _, c := range []struct {
 		scale, output string

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/engine"
 )
 
 // role is what a column of a table holds.
@@ -49,7 +49,7 @@ func newScaler(p *Problem, coding Coding) scaler {
 // moments are a column's sums, taken about one of its values so that a constant column sums to exactly 0.
 type moments struct{ about, sum, squares, missing float64 }
 
-func (s *scaler) fit(table *kernels.Table, train []int32) []kernels.Affine {
+func (s *scaler) fit(table *engine.Table, train []int32) []engine.Affine {
 	width := table.Columns()
 	var small [32]moments
 	columns := append(small[:0], make([]moments, width)...)
@@ -62,7 +62,7 @@ func (s *scaler) fit(table *kernels.Table, train []int32) []kernels.Affine {
 	}
 	accumulate(columns, table.Values, train)
 
-	affines := make([]kernels.Affine, width)
+	affines := make([]engine.Affine, width)
 	for c, m := range columns {
 		var mean, deviation float64
 		if n := float64(len(train)) - m.missing; n > 0 {
@@ -119,25 +119,25 @@ func (m *moments) add(values ...float64) {
 
 // affine fills with the training mean. An input from which training can learn nothing is switched off, so that
 // its untrained weights never act. Categories are centred only: scaling would make a rare one huge.
-func (s *scaler) affine(role role, mean, deviation, unit float64, empty bool) kernels.Affine {
+func (s *scaler) affine(role role, mean, deviation, unit float64, empty bool) engine.Affine {
 	constant := deviation < leastDeviation*unit
 	switch {
 	case role == classTarget, role == numberTarget && !s.standard:
-		return kernels.Affine{Scale: 1}
+		return engine.Affine{Scale: 1}
 	case role == numberTarget && constant:
-		return kernels.Affine{Shift: mean, Scale: 1 / unit}
+		return engine.Affine{Shift: mean, Scale: 1 / unit}
 	case empty, role == categoryInput && mean == 0, s.standard && constant:
-		return kernels.Affine{Shift: mean}
+		return engine.Affine{Shift: mean}
 	case !s.standard:
-		return kernels.Affine{Scale: 1, Fill: mean}
+		return engine.Affine{Scale: 1, Fill: mean}
 	case role == categoryInput:
-		return kernels.Affine{Shift: mean, Scale: 1}
+		return engine.Affine{Shift: mean, Scale: 1}
 	}
-	return kernels.Affine{Shift: mean, Scale: 1 / deviation}
+	return engine.Affine{Shift: mean, Scale: 1 / deviation}
 }
 
 // squash maps a target's training range into the range of a squashing output unit, which could not reach standard scores.
-func (s *scaler) squash(table *kernels.Table, train []int32, column int, unit float64) kernels.Affine {
+func (s *scaler) squash(table *engine.Table, train []int32, column int, unit float64) engine.Affine {
 	least, most := math.Inf(1), math.Inf(-1)
 	for _, row := range train {
 		value := table.Values[int(row)*table.Columns()+column]
@@ -147,11 +147,11 @@ func (s *scaler) squash(table *kernels.Table, train []int32, column int, unit fl
 	if most-least >= leastDeviation*unit {
 		scale = (1 - 2*squashMargin) * (s.coding.High - s.coding.Low) / (most - least)
 	}
-	return kernels.Affine{Shift: (least+most)/2 - (s.coding.Low+s.coding.High)/2/scale, Scale: scale}
+	return engine.Affine{Shift: (least+most)/2 - (s.coding.Low+s.coding.High)/2/scale, Scale: scale}
 }
 
 // origin is the median of each numeric column over a sample of training rows.
-func (s *scaler) origin(table *kernels.Table, train []int32) []float64 {
+func (s *scaler) origin(table *engine.Table, train []int32) []float64 {
 	const samples = 63
 	origin := make([]float64, table.Columns())
 	var values []float64

@@ -9,6 +9,7 @@ import (
 	"github.com/myriad/myriad/dataset/badinput"
 	"github.com/myriad/myriad/dataset/internal/random"
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/engine"
 )
 
 var defaultShares = [3]float64{0.5, 0.25, 0.25}
@@ -24,7 +25,7 @@ type splitter interface {
 type fixedSplit struct{ parts [3][]int32 }
 
 func (s *fixedSplit) rows(int) [3][]int32 { return s.parts }
-func (s *fixedSplit) counts(int) [3]int   { return (&kernels.Data{Rows: s.parts}).Counts() }
+func (s *fixedSplit) counts(int) [3]int   { return (&engine.Data{Rows: s.parts}).Counts() }
 func (s *fixedSplit) equalCounts() bool   { return true }
 
 // partition lists the rows of each part.

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/engine"
 )
 
 // A view remembers up to this many replicates, within this many bytes.
@@ -18,7 +19,7 @@ const (
 type View struct {
 	Coding
 	problem *Problem
-	table   func() *kernels.Table
+	table   func() *engine.Table
 	scaler  scaler
 	cache   []atomic.Pointer[replicate] // replicate k is in slot k mod len
 }
@@ -26,7 +27,7 @@ type View struct {
 type replicate struct {
 	k    int
 	once sync.Once
-	data kernels.Data
+	data engine.Data
 }
 
 // View is the problem as an output unit needs it; "" is [Problem.DefaultOutput]. Units with equal codings share a view.
@@ -55,19 +56,19 @@ func (p *Problem) newView(coding Coding) *View {
 	return &View{
 		Coding:  coding,
 		problem: p,
-		table:   sync.OnceValue(func() *kernels.Table { return p.recode(coding) }),
+		table:   sync.OnceValue(func() *engine.Table { return p.recode(coding) }),
 		scaler:  newScaler(p, coding),
 		cache:   make([]atomic.Pointer[replicate], min(cacheSlots, 1+cacheBytes/bytes)),
 	}
 }
 
 // recode is the problem's table with its classes in a coding.
-func (p *Problem) recode(coding Coding) *kernels.Table {
+func (p *Problem) recode(coding Coding) *engine.Table {
 	if loaded, _ := p.Coding(""); p.Task == Regression || coding == loaded {
 		return p.table
 	}
 	inputs := p.table.Inputs
-	coded := &kernels.Table{Inputs: inputs, Targets: coding.Outputs, Values: make([]float64, p.Rows*(inputs+coding.Outputs))}
+	coded := &engine.Table{Inputs: inputs, Targets: coding.Outputs, Values: make([]float64, p.Rows*(inputs+coding.Outputs))}
 	for i, class := range p.classes {
 		row := coded.Values[i*coded.Columns():][:coded.Columns()]
 		copy(row[:inputs], p.table.Values[i*p.table.Columns():])
@@ -87,7 +88,7 @@ func (p *Problem) recode(coding Coding) *kernels.Table {
 // Replicate is the data of replicate k ≥ 0, which depends only on the problem and k. Each part's rows are in
 // ascending order. Recent replicates are remembered, so that their runs share a pointer; where the split is
 // fixed, all replicates are one.
-func (v *View) Replicate(k int) *kernels.Data {
+func (v *View) Replicate(k int) *engine.Data {
 	if _, fixed := v.problem.split.(*fixedSplit); fixed && !v.problem.Fresh {
 		k = 0
 	}

@@ -8,7 +8,7 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/myriad/myriad/internal/key"
-	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/program"
 )
 
 // A Builder gives a [Network] or a [Loss] its weights, constants and keys.
@@ -19,7 +19,7 @@ type Builder struct {
 	// keys are those of the network or loss being built.
 	keys Keys
 	// start, if not nil, has the Centre and Spread of the weights that this builder makes.
-	start *kernels.Start
+	start *program.Start
 }
 
 // Outputs is the number of columns that the network must give.
@@ -30,7 +30,7 @@ func (b *Builder) Weights(rows, columns int) *G.Node {
 	// Gorgonia merges inputs of one name and shape.
 	weights := b.input(fmt.Sprintf("(weights %d)", len(b.graph.Parameters)), rows, columns)
 	if b.start != nil {
-		b.graph.starts = append(b.graph.starts, kernels.Start{Offset: b.graph.weights, Count: rows * columns, Centre: b.start.Centre, Spread: b.start.Spread})
+		b.graph.starts = append(b.graph.starts, program.Start{Offset: b.graph.weights, Count: rows * columns, Centre: b.start.Centre, Spread: b.start.Spread})
 	}
 	b.graph.Parameters = append(b.graph.Parameters, weights)
 	b.graph.weights += rows * columns
@@ -44,7 +44,7 @@ func (b *Builder) Starting(centre, spread float64) *Builder {
 		panic(fmt.Sprintf("weights cannot start in %v ± %v: both must be finite, and the spread not negative", centre, spread))
 	}
 	starting := *b
-	starting.start = &kernels.Start{Centre: centre, Spread: spread}
+	starting.start = &program.Start{Centre: centre, Spread: spread}
 	return &starting
 }
 

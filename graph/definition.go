@@ -16,6 +16,7 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/program"
 )
 
 // A Network builds the outputs, before any squashing, from the inputs x. Both have a row for each example.
@@ -51,7 +52,7 @@ type Graph struct {
 	Settings G.Nodes
 
 	weights int
-	starts  []kernels.Start
+	starts  []program.Start
 }
 
 // Gorgonia keeps global state while it builds and compiles graphs.

@@ -12,10 +12,11 @@ import (
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu"
+	"github.com/myriad/myriad/kernels/program"
 )
 
 // storedModels are lowered models with every kind of node between them, as JSON.
-func storedModels(t testing.TB) (models []*kernels.Model, texts [][]byte) {
+func storedModels(t testing.TB) (models []*program.Model, texts [][]byte) {
 	t.Helper()
 	definitions := []graph.Definition{through(func(b *graph.Builder, x, y *G.Node) *G.Node {
 		mixed := must(G.Mul(must(G.Softplus(x)), b.Weights(3, 3)))
@@ -40,7 +41,7 @@ func storedModels(t testing.TB) (models []*kernels.Model, texts [][]byte) {
 	return models, texts
 }
 
-func predict(model *kernels.Model) ([]float64, error) {
+func predict(model *program.Model) ([]float64, error) {
 	predictor, err := cpu.NewPredictor(model, kernels.Float64)
 	if err != nil {
 		return nil, err
@@ -52,7 +53,7 @@ func predict(model *kernels.Model) ([]float64, error) {
 func TestAModelIsReadBackWhole(t *testing.T) {
 	models, texts := storedModels(t)
 	for i, model := range models {
-		read := &kernels.Model{}
+		read := &program.Model{}
 		if err := json.Unmarshal(texts[i], read); err != nil {
 			t.Fatal(err)
 		}
@@ -72,7 +73,7 @@ func TestADamagedModelIsRefused(t *testing.T) {
 		{`"op":"exp"`, `"op":"add"`}, {`"args":[0,2]`, `"args":[0,9]`}, {`"offset":1}`, `"offset":2}`}, {`"(rows)"`, `"other"`},
 	} {
 		damaged := strings.Replace(string(texts[0]), edit[0], edit[1], 1)
-		if err := json.Unmarshal([]byte(damaged), &kernels.Model{}); err == nil {
+		if err := json.Unmarshal([]byte(damaged), &program.Model{}); err == nil {
 			t.Errorf("%s in place of %s is accepted in %s", edit[1], edit[0], texts[0])
 		}
 	}
@@ -85,7 +86,7 @@ func FuzzModel(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(_ *testing.T, text []byte) {
-		if model := (&kernels.Model{}); model.UnmarshalJSON(text) == nil && model.Weights < 1000 {
+		if model := (&program.Model{}); model.UnmarshalJSON(text) == nil && model.Weights < 1000 {
 			_, _ = predict(model)
 		}
 	})

@@ -10,6 +10,7 @@ import (
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu"
+	"github.com/myriad/myriad/kernels/engine"
 )
 
 // The layout of Split is the one that users read, so it is checked against a forward pass written from its description.
@@ -55,7 +56,7 @@ func TestLayersComputeWhatTheirSplitWeightsSay(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		got, err := predictor.Predict(flat, &kernels.Data{Table: &kernels.Table{Inputs: l.Inputs, Values: x}, Rows: [3][]int32{{0}}})
+		got, err := predictor.Predict(flat, &engine.Data{Table: &engine.Table{Inputs: l.Inputs, Values: x}, Rows: [3][]int32{{0}}})
 		if err != nil || !slices.EqualFunc(got, want, func(a, b float64) bool { return math.Abs(a-b) < 1e-13 }) {
 			t.Errorf("%+v gives %v, %v, want %v", l, got, err, want)
 		}

@@ -41,16 +41,16 @@ var losses = map[string]LossKind{
 
 // The settings of the built-in losses.
 const (
-	Alpha          = "alpha"
-	VarianceWeight = "variance_weight"
-	Band           = "(band)" // the error that the exponential loss tolerates
+	alphaSetting    = "alpha"
+	varianceSetting = "variance_weight"
+	Band            = "(band)" // the error that the exponential loss tolerates
 )
 
 var (
 	exponentialKeys     = &key.Group{Owner: "the exponential loss"}
-	_                   = exponentialKeys.Number(Alpha, 0.5, 1e-6, 30, "the steepness of the exponential loss")
+	_                   = exponentialKeys.Number(alphaSetting, 0.5, 1e-6, 30, "the steepness of the exponential loss")
 	minimumVarianceKeys = &key.Group{Owner: "the minimum-variance loss"}
-	_                   = minimumVarianceKeys.Number(VarianceWeight, 1, 0, 1e6, "the weight of the variance in the minimum-variance loss")
+	_                   = minimumVarianceKeys.Number(varianceSetting, 1, 0, 1e6, "the weight of the variance in the minimum-variance loss")
 )
 
 // Losses lists the built-in error functions.
@@ -102,7 +102,7 @@ const steepest = 20
 
 // exponential is Møller and Fahlman's mean of exp(α(e² − β²)), less its minimum: exp(−αβ²)·mean(expm1(αe²)).
 func exponential(b *Builder, output, target *G.Node) *G.Node {
-	alpha, limit := b.setting(Alpha), b.Number(steepest)
+	alpha, limit := b.setting(alphaSetting), b.Number(steepest)
 	exponent := times(square(minus(output, target)), alpha)
 	beyond, within := G.Must(G.Gt(exponent, limit, true)), G.Must(G.Lte(exponent, limit, true))
 	curve := G.Must(G.Expm1(plus(times(exponent, within), times(beyond, limit))))
@@ -114,5 +114,5 @@ func exponential(b *Builder, output, target *G.Node) *G.Node {
 func minimumVariance(b *Builder, output, target *G.Node) *G.Node {
 	meanSquare := squared(b, output, target)
 	variance := minus(meanSquare, square(mean(G.Must(G.Abs(minus(output, target))))))
-	return plus(meanSquare, times(variance, b.setting(VarianceWeight)))
+	return plus(meanSquare, times(variance, b.setting(varianceSetting)))
 }

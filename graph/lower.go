@@ -11,6 +11,7 @@ import (
 
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/expr"
+	"github.com/myriad/myriad/kernels/program"
 )
 
 // anyRows is the number of rows that a graph is built with for lowering. No layer is this wide,
@@ -26,13 +27,13 @@ func (d Definition) buildForLowering() (*Graph, error) {
 }
 
 // Lower builds a definition's graph and translates it, node by node, into a model.
-func Lower(d Definition) (model *kernels.Model, err error) {
+func Lower(d Definition) (model *program.Model, err error) {
 	g, err := d.buildForLowering()
 	if err != nil {
 		return nil, err
 	}
 	defer expr.Recover(&err)
-	model = &kernels.Model{Inputs: d.Inputs, Outputs: d.Outputs, Starts: g.starts, Source: d}
+	model = &program.Model{Inputs: d.Inputs, Outputs: d.Outputs, Starts: g.starts, Source: d}
 	l := &lowering{graph: g, weights: expr.Named(expr.WeightsPlaceholder, expr.Vector, 1), done: map[*G.Node]lowered{
 		g.X:      {node: expr.Columns(expr.Input, d.Inputs)},
 		g.Target: {node: expr.Columns(expr.Target, d.Outputs)},

@@ -14,6 +14,8 @@ import (
 	"github.com/myriad/myriad/graph/reference"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu"
+	"github.com/myriad/myriad/kernels/engine"
+	"github.com/myriad/myriad/kernels/program"
 )
 
 var must = G.Must
@@ -34,7 +36,7 @@ func someWeights(n int) []float64 {
 }
 
 // lowered is the loss and gradient of the lowered model.
-func lowered(t *testing.T, d graph.Definition, data *kernels.Data, weights func(int) []float64, precision kernels.Precision) kernels.Result {
+func lowered(t *testing.T, d graph.Definition, data *engine.Data, weights func(int) []float64, precision kernels.Precision) engine.Result {
 	t.Helper()
 	model, err := graph.Lower(d)
 	if err != nil {
@@ -52,7 +54,7 @@ func lowered(t *testing.T, d graph.Definition, data *kernels.Data, weights func(
 		return func() { s.Output(s.Scalar("loss")) }
 	})
 	recipe := kernels.Recipe{Model: model, Method: method, Precision: precision, Counts: data.Counts()}
-	return conformance.Train(t, backend, recipe, kernels.Run{Data: data, Settings: kernels.Settings{graph.Alpha: 1, graph.Band: 0}})[0]
+	return conformance.Train(t, backend, recipe, engine.Run{Data: data, Settings: program.Settings{"alpha": 1, graph.Band: 0}})[0]
 }
 
 // This also pins the strings by which Gorgonia's operations are recognised.
@@ -145,7 +147,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 
 func TestLossesAreFiniteOnLargeOutputs(t *testing.T) {
 	// One row with x = 1 and the first class, so the net inputs are the first two weights.
-	data := &kernels.Data{Table: &kernels.Table{Inputs: 1, Targets: 2, Values: []float64{1, 1, 0}}, Rows: [3][]int32{{0}}}
+	data := &engine.Data{Table: &engine.Table{Inputs: 1, Targets: 2, Values: []float64{1, 1, 0}}, Rows: [3][]int32{{0}}}
 	weights := func(int) []float64 { return []float64{-3e4, 5e4, 0, 0} }
 	line := func(e float64) float64 { return math.Expm1(20) + math.Exp(20)*(e*e-20) }
 	for _, c := range []struct {
@@ -158,7 +160,7 @@ func TestLossesAreFiniteOnLargeOutputs(t *testing.T) {
 	} {
 		d := graph.Layers{Inputs: 1, Outputs: 2, Output: c.output}.Definition(c.loss)
 		got := lowered(t, d, data, weights, kernels.Float32)
-		oracle, err := reference.NewOracle(d, kernels.Float64).At(data, data.Rows[0], weights(4), kernels.Settings{graph.Alpha: 1})
+		oracle, err := reference.NewOracle(d, kernels.Float64).At(data, data.Rows[0], weights(4), program.Settings{"alpha": 1})
 		if err != nil {
 			t.Fatal(err)
 		}

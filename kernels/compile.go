@@ -11,6 +11,22 @@ type Method interface {
 	Trace(s *Step) (finish func())
 }
 
+// A Recipe is all that decides which program a run executes.
+type Recipe struct {
+	Model     *program.Model
+	Method    Method
+	Precision Precision
+	// Batch is the rows in a step; 0 is every training row. A last short batch is used.
+	Batch int
+	// Shuffle gives each run a new order of rows in each epoch, where there is more than one batch.
+	Shuffle bool
+	// Fixed holds the settings that are compiled in, which removes the work that a zero makes idle.
+	// It affects rounding, so it should follow from a run's own settings, as [program.Zeros] does.
+	Fixed program.Settings
+	// Counts is the number of Train, Validation and Test rows of every run.
+	Counts [3]int
+}
+
 // Options let a backend choose the form of a program.
 type Options struct {
 	// Predicated is for runs that execute in lockstep: the body of a When changes nothing in a run whose condition is false.
@@ -46,7 +62,7 @@ func Compile(recipe Recipe, options Options) (compiled *program.Program, err err
 
 // CompileRows returns a program whose Finish stores a value for each training row in a variable, and whose only state is the weights.
 // It is traced as if the row were the only one, so a sum or a mean over rows gives the row's own term.
-func CompileRows(model *Model, precision Precision, value func(s *Step) Value) (p *program.Program, values *expr.Var, err error) {
+func CompileRows(model *program.Model, precision Precision, value func(s *Step) Value) (p *program.Program, values *expr.Var, err error) {
 	defer expr.Recover(&err)
 	s := newStep(Recipe{Model: model, Precision: precision, Counts: [3]int{Train: 1}}, Options{})
 	p = s.program

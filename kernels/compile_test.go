@@ -16,6 +16,8 @@ import (
 	"github.com/myriad/myriad/graph/reference"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu"
+	"github.com/myriad/myriad/kernels/engine"
+	"github.com/myriad/myriad/kernels/program"
 	"github.com/myriad/myriad/optim"
 )
 
@@ -114,8 +116,8 @@ func TestSchedulingKeepsTheMeaningOfRandomMethods(t *testing.T) {
 		p := problem([]int{5, 40, 40}[seed%3])
 		_, recipe := p.Configure(t, optim.Choices{"precision": "float64"}, nil)
 		recipe.Method, recipe.Batch = randomMethod(uint64(seed)), []int{3, 0, 25}[seed%3]
-		runs := []kernels.Run{
-			{Seed: 1, Data: p.Data(1), Settings: kernels.Settings{"rate": 0.3}}, {Seed: 2, Data: p.Data(2), Settings: kernels.Settings{"rate": 0.7}},
+		runs := []engine.Run{
+			{Seed: 1, Data: p.Data(1), Settings: program.Settings{"rate": 0.3}}, {Seed: 2, Data: p.Data(2), Settings: program.Settings{"rate": 0.7}},
 		}
 		want := conformance.Train(t, reference.Backend{}, recipe, runs...)
 		for i, got := range conformance.Train(t, backend, recipe, runs...) {

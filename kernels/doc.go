@@ -1,7 +1,7 @@
-// Package kernels turns a way of training into a program that any backend can run.
+// Package kernels is the language that an optimizer's step is written in.
 //
-// A [Method] describes an epoch in ordinary Go, on the symbolic values of a [Step]. [Compile] calls it once and
-// records what it does. The result holds the network's passes, the optimizer's arithmetic and the stopping rule alike,
-// so a [Backend] knows none of them by name. Package expr has the expressions and their derivatives, package program
-// the statements, and packages cpu and cuda execute them.
+// A step is ordinary Go on the symbolic [Value]s of a [Step]: scalars, vectors with a number for each weight, and the
+// objective's derivatives. It is called once, and [Compile] records what it does as a program that any backend can run.
+// That program holds the network's passes, the optimizer's arithmetic and the stopping rule alike, so a backend knows
+// none of them by name. [Method], [Recipe] and [Options] serve myriad's own packages.
 package kernels

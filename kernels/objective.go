@@ -117,7 +117,7 @@ func (s *Step) derivativeAlong(derivative int, w, p Value, bound, rates binding)
 		seeds[n] = expr.Named("(rate)", n.Domain, n.Width)
 		actual[seeds[n]] = rate
 	}
-	seed(s.Model().weightsNode(), s.vector(p))
+	seed(s.Model().WeightsNode(), s.vector(p))
 	for n, rate := range rates {
 		seed(n, rate)
 	}

@@ -38,7 +38,7 @@ func newStep(recipe Recipe, options Options) *Step {
 }
 
 // Model is the network being trained.
-func (s *Step) Model() *Model { return s.recipe.Model }
+func (s *Step) Model() *program.Model { return s.recipe.Model }
 
 // Precision is the precision of every value.
 func (s *Step) Precision() Precision { return s.recipe.Precision }
@@ -236,7 +236,7 @@ func (s *Step) Withdraw(status Status, condition Value) Value {
 	return s.result(withdrawn, "withdrawn")
 }
 
-// Log appends scalars to [Result.Log], which has room for the given number of such entries.
+// Log appends scalars to [engine.Result.Log], which has room for the given number of such entries.
 func (s *Step) Log(entries int, scalars ...Value) {
 	s.refuseOwn("Log")
 	log := &program.Log{}
@@ -248,7 +248,7 @@ func (s *Step) Log(entries int, scalars ...Value) {
 	s.program.LogLimit += entries * len(scalars)
 }
 
-// Output appends scalars to [Result.Outputs]. It belongs in a method's finish, outside any When.
+// Output appends scalars to [engine.Result.Outputs]. It belongs in a method's finish, outside any When.
 func (s *Step) Output(scalars ...Value) {
 	s.refuseOwn("Output")
 	for _, scalar := range scalars {

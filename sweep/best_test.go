@@ -10,6 +10,7 @@ import (
 	"github.com/myriad/myriad/dataset"
 	"github.com/myriad/myriad/dataset/badinput"
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/engine"
 	"github.com/myriad/myriad/sweep"
 	"github.com/myriad/myriad/sweep/store"
 )
@@ -35,7 +36,7 @@ func withLosses(t *testing.T, unit float64, losses ...[]float64) *sweep.Folder {
 			if math.IsNaN(loss) {
 				outcome.Status = kernels.Diverged
 			}
-			must(t, writer.Append(store.Key(c), seed, &outcome, &store.Details{Weights: []float64{1}, Columns: []kernels.Affine{{Scale: 1 / unit}}}))
+			must(t, writer.Append(store.Key(c), seed, &outcome, &store.Details{Weights: []float64{1}, Columns: []engine.Affine{{Scale: 1 / unit}}}))
 		}
 	}
 	must(t, writer.Close())

@@ -12,6 +12,7 @@ import (
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu"
 	"github.com/myriad/myriad/kernels/cuda"
+	"github.com/myriad/myriad/kernels/engine"
 	"github.com/myriad/myriad/sweep/internal/plan"
 	"github.com/myriad/myriad/sweep/store"
 )
@@ -40,7 +41,7 @@ func parseDevice(name string) (device, error) {
 
 // OpenBackend opens "cpu", "cuda", "cuda:0,1" or "reference", with threads as in [Options]. With no sweep to judge by,
 // "auto" is a GPU if one can be used. The caller must call release when it is done.
-func OpenBackend(name string, threads int) (backend kernels.Backend, release func(), err error) {
+func OpenBackend(name string, threads int) (backend engine.Backend, release func(), err error) {
 	d, err := parseDevice(name)
 	if err != nil {
 		return nil, nil, err
@@ -53,7 +54,7 @@ func OpenBackend(name string, threads int) (backend kernels.Backend, release fun
 	return d.open(threads)
 }
 
-func (d device) open(threads int) (backend kernels.Backend, release func(), err error) {
+func (d device) open(threads int) (backend engine.Backend, release func(), err error) {
 	switch d.kind {
 	case "reference":
 		return reference.Backend{}, func() {}, nil
@@ -98,7 +99,7 @@ func automatic(sweep *plan.Sweep, earlier string) (kind, reason string) {
 }
 
 // openFor opens the device for a sweep in a folder that was begun on earlier, and says which it took.
-func (d device) openFor(sweep *plan.Sweep, earlier string, options *Options) (backend kernels.Backend, release func(), err error) {
+func (d device) openFor(sweep *plan.Sweep, earlier string, options *Options) (backend engine.Backend, release func(), err error) {
 	if options.Backend != nil {
 		return options.Backend, func() {}, nil
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/myriad/myriad/dataset"
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/engine"
 	"github.com/myriad/myriad/sweep/store"
 )
 
@@ -45,7 +46,7 @@ func (f *Folder) targetVariance(problem int) float64 {
 		if !record.Kept.Has(store.KeptWeights) || err != nil {
 			continue
 		}
-		scaling, variance := kernels.Data{Columns: details.Columns}, 0.0
+		scaling, variance := engine.Data{Columns: details.Columns}, 0.0
 		for target := range f.stored.Family(c).Coding.Outputs {
 			variance = max(variance, math.Pow(scaling.Affine(f.stored.Problem(c).Width()+target).Scale, -2))
 		}

@@ -45,7 +45,7 @@ func DryRun(ctx context.Context, s *spec.Spec, dir string, options Options) (*Fo
 			options.note("device: cpu (a GPU would be chosen, but %v)", cuda.ErrNotBuilt)
 		}
 	}
-	schedule := job.Schedule(job.held.stored, options.Shard.Index, options.Shard.count())
+	backlog := job.Backlog(job.held.stored, options.Shard.Index, options.Shard.count())
 	backend, err := cpu.New(cpu.Options{Threads: options.Threads})
 	if err != nil {
 		return nil, err
@@ -53,16 +53,16 @@ func DryRun(ctx context.Context, s *spec.Spec, dir string, options Options) (*Fo
 	if kind != "cpu" {
 		options.Note = nil // the waves are the CPU's
 	}
-	waves, err := planWaves(schedule, backend, &options)
+	waves, err := planWaves(backlog, backend, &options)
 	if err != nil {
 		return nil, err
 	}
 	forecast := &Forecast{
 		Configurations: len(job.Plan.Configurations), Seeds: s.Replicates(),
-		Runs: job.Plan.Runs(), Assigned: schedule.Assigned, Missing: schedule.Runs,
+		Runs: job.Plan.Runs(), Assigned: backlog.Assigned, Missing: backlog.Runs,
 		Device: kind, Shapes: job.Shapes(),
 		WeightSeeds: job.WeightSeeds, CurveSeeds: job.CurveSeeds,
-		Memory: schedule.Memory(backend, waves), Disk: job.Disk(),
+		Memory: backlog.Memory(backend, waves), Disk: job.Disk(),
 	}
 	return forecast, nil
 }

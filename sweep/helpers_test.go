@@ -9,8 +9,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu"
+	"github.com/myriad/myriad/kernels/engine"
 	"github.com/myriad/myriad/sweep"
 	"github.com/myriad/myriad/sweep/spec"
 )
@@ -102,11 +102,11 @@ func copyFiles(t testing.TB, to string, from ...string) {
 
 // A spy is the CPU backend, with a chance to change each cohort first.
 type spy struct {
-	kernels.Backend
-	change func(cohort *kernels.Cohort)
+	engine.Backend
+	change func(cohort *engine.Cohort)
 }
 
-func newSpy(t testing.TB, change func(cohort *kernels.Cohort)) sweep.Options {
+func newSpy(t testing.TB, change func(cohort *engine.Cohort)) sweep.Options {
 	t.Helper()
 	backend, release, err := sweep.OpenBackend("cpu", 0)
 	must(t, err)
@@ -114,7 +114,7 @@ func newSpy(t testing.TB, change func(cohort *kernels.Cohort)) sweep.Options {
 	return sweep.Options{Backend: spy{backend, change}}
 }
 
-func (s spy) Train(ctx context.Context, cohorts ...*kernels.Cohort) error {
+func (s spy) Train(ctx context.Context, cohorts ...*engine.Cohort) error {
 	for _, cohort := range cohorts {
 		s.change(cohort)
 	}
@@ -124,9 +124,9 @@ func (s spy) Train(ctx context.Context, cohorts ...*kernels.Cohort) error {
 // failingAfter gives a backend that fails once it has finished so many runs.
 func failingAfter(t testing.TB, runs int, failure error) sweep.Options {
 	var finished atomic.Int64
-	return newSpy(t, func(cohort *kernels.Cohort) {
+	return newSpy(t, func(cohort *engine.Cohort) {
 		done := cohort.Done
-		cohort.Done = func(i int, result *kernels.Result) error {
+		cohort.Done = func(i int, result *engine.Result) error {
 			if finished.Add(1) > int64(runs) {
 				return failure
 			}

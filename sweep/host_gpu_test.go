@@ -14,13 +14,14 @@ import (
 	"github.com/myriad/myriad/bench/conformance"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cuda"
+	"github.com/myriad/myriad/kernels/engine"
 	"github.com/myriad/myriad/sweep"
 )
 
 // instant ends every run as it begins, so that only the host's work is left.
 type instant struct{ *cuda.Backend }
 
-func (b instant) Train(ctx context.Context, cohorts ...*kernels.Cohort) error {
+func (b instant) Train(ctx context.Context, cohorts ...*engine.Cohort) error {
 	for _, cohort := range cohorts {
 		cohort.Method = conformance.Method(func(s *kernels.Step) func() {
 			s.Halt(kernels.Finished, kernels.Number(1))

@@ -14,6 +14,7 @@ import (
 
 	"github.com/myriad/myriad/dataset/badinput"
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/engine"
 	"github.com/myriad/myriad/sweep"
 	"github.com/myriad/myriad/sweep/store"
 )
@@ -54,10 +55,10 @@ func TestTheChoiceUsesValidationRowsAndNeverComparesDifferentLosses(t *testing.T
 
 // Each run's loss is made up: a part for its replicate, of which the first two are easy, and a part for its decay.
 func TestTheChoiceAllowsForEasyReplicates(t *testing.T) {
-	options := newSpy(t, func(cohort *kernels.Cohort) {
-		runs, start, done := make([]kernels.Run, cohort.Runs), cohort.Run, cohort.Done
-		cohort.Run = func(i int) kernels.Run { runs[i] = start(i); return runs[i] }
-		cohort.Done = func(i int, result *kernels.Result) error {
+	options := newSpy(t, func(cohort *engine.Cohort) {
+		runs, start, done := make([]engine.Run, cohort.Runs), cohort.Run, cohort.Done
+		cohort.Run = func(i int) engine.Run { runs[i] = start(i); return runs[i] }
+		cohort.Done = func(i int, result *engine.Result) error {
 			const validationLoss = 4
 			result.Outputs[validationLoss] = float64(runs[i].Seed/2) + runs[i].Settings["decay"]
 			return done(i, result)

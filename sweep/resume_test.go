@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/myriad/myriad/dataset/badinput"
-	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/engine"
 	"github.com/myriad/myriad/sweep"
 	"github.com/myriad/myriad/sweep/store"
 )
@@ -82,7 +82,7 @@ func TestAFailureOrAnEndedContextLosesNoRun(t *testing.T) {
 		t.Errorf("got %v and %q", err, folder.Warnings())
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	if _, err := sweep.Run(ctx, parse(t, small), dir, newSpy(t, func(*kernels.Cohort) { cancel() })); !errors.Is(err, context.Canceled) {
+	if _, err := sweep.Run(ctx, parse(t, small), dir, newSpy(t, func(*engine.Cohort) { cancel() })); !errors.Is(err, context.Canceled) {
 		t.Errorf("an ended context gave %v", err)
 	}
 	if folder, runs := trained(t, parse(t, small), dir); runs > 17 || contents(t, folder) != uninterrupted(t, small) {
@@ -214,7 +214,7 @@ func TestALongRunResumesFromItsCheckpointToTheSameBits(t *testing.T) {
 	for _, optimizer := range []string{"scg", "adam"} {
 		text := "seeds = 2\ndata.generator = 'spirals'\ntrain.epochs = 3000\ntrain.optimizer = '" + optimizer + "'\n"
 		dir, stop := t.TempDir(), errors.New("stop")
-		options := newSpy(t, func(cohort *kernels.Cohort) {
+		options := newSpy(t, func(cohort *engine.Cohort) {
 			save := cohort.Checkpoint
 			cohort.Checkpoint = func(i int, state []float64) error { return errors.Join(save(i, state), stop) }
 		})
@@ -223,9 +223,9 @@ func TestALongRunResumesFromItsCheckpointToTheSameBits(t *testing.T) {
 			t.Fatalf("%s made no checkpoint: %v", optimizer, err)
 		}
 		var resumed atomic.Bool
-		folder := run(t, parse(t, text), dir, newSpy(t, func(cohort *kernels.Cohort) {
+		folder := run(t, parse(t, text), dir, newSpy(t, func(cohort *engine.Cohort) {
 			start := cohort.Run
-			cohort.Run = func(i int) kernels.Run {
+			cohort.Run = func(i int) engine.Run {
 				run := start(i)
 				resumed.CompareAndSwap(false, run.Resume != nil)
 				return run

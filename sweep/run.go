@@ -16,7 +16,7 @@ import (
 
 	"github.com/myriad/myriad/dataset/badinput"
 	"github.com/myriad/myriad/internal/memory"
-	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/engine"
 	"github.com/myriad/myriad/sweep/internal/plan"
 	"github.com/myriad/myriad/sweep/spec"
 	"github.com/myriad/myriad/sweep/store"
@@ -27,7 +27,7 @@ type Options struct {
 	// Device is "auto", "cpu", "cuda", "cuda:0,1" or "reference". Empty is "auto".
 	Device string
 	// Backend, if not nil, is used in place of Device.
-	Backend kernels.Backend
+	Backend engine.Backend
 	// Threads is the most cores that the CPU backend takes; 0 is all.
 	Threads int
 	// Shard picks a part of the runs. The zero value is all of them.
@@ -108,16 +108,16 @@ func Run(ctx context.Context, s *spec.Spec, dir string, options Options) (*Folde
 		return nil, err
 	}
 	job.describe(&options)
-	schedule := job.Schedule(job.held.stored, options.Shard.Index, options.Shard.count())
-	if done := schedule.Assigned - schedule.Runs; done > 0 {
-		options.note("%d of %d runs are already in %s", done, schedule.Assigned, dir)
+	backlog := job.Backlog(job.held.stored, options.Shard.Index, options.Shard.count())
+	if done := backlog.Assigned - backlog.Runs; done > 0 {
+		options.note("%d of %d runs are already in %s", done, backlog.Assigned, dir)
 	}
 	folder := job.held
-	if schedule.Runs == 0 {
+	if backlog.Runs == 0 {
 		err = folderError(dir, store.AddPlan(dir, job.Plan))
 	} else {
 		folder, job.held = nil, nil // a million outcomes need not wait in memory
-		if folder, err = job.start(ctx, schedule, dir, &options); err == nil {
+		if folder, err = job.start(ctx, backlog, dir, &options); err == nil {
 			folder, err = job.completeDetails(ctx, folder, &options)
 		}
 	}
@@ -135,13 +135,13 @@ func Run(ctx context.Context, s *spec.Spec, dir string, options Options) (*Folde
 }
 
 // start opens the device before it writes, so that a missing GPU or too little memory leaves no folder behind. It returns the folder after training.
-func (j *job) start(ctx context.Context, schedule *plan.Schedule, dir string, options *Options) (*Folder, error) {
+func (j *job) start(ctx context.Context, backlog *plan.Backlog, dir string, options *Options) (*Folder, error) {
 	backend, release, err := j.device.openFor(j.Sweep, store.Device(dir), options)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
-	if _, err := schedule.Waves(backend); err != nil {
+	if _, err := backlog.Waves(backend); err != nil {
 		return nil, err
 	}
 	if err := store.AddPlan(dir, j.Plan); err != nil {
@@ -155,30 +155,30 @@ func (j *job) start(ctx context.Context, schedule *plan.Schedule, dir string, op
 			return nil, err
 		}
 	}
-	return j.trainOn(ctx, backend, schedule, dir, options)
+	return j.trainOn(ctx, backend, backlog, dir, options)
 }
 
-// trainOn trains the runs of a schedule that suit a backend, and reads the folder again.
-func (j *job) trainOn(ctx context.Context, backend kernels.Backend, schedule *plan.Schedule, dir string, options *Options) (*Folder, error) {
+// trainOn trains the runs of a backlog that suit a backend, and reads the folder again.
+func (j *job) trainOn(ctx context.Context, backend engine.Backend, backlog *plan.Backlog, dir string, options *Options) (*Folder, error) {
 	j.tried = append(j.tried, hardwareOf(backend))
-	if schedule = schedule.For(hardwareOf(backend)); schedule.Runs > 0 {
-		if err := train(ctx, schedule, dir, backend, options); err != nil {
+	if backlog = backlog.For(hardwareOf(backend)); backlog.Runs > 0 {
+		if err := train(ctx, backlog, dir, backend, options); err != nil {
 			return nil, err
 		}
 	}
 	return openAs(dir, j.Plan)
 }
 
-func planWaves(schedule *plan.Schedule, backend kernels.Backend, options *Options) (*plan.Waves, error) {
-	waves, err := schedule.Waves(backend)
+func planWaves(backlog *plan.Backlog, backend engine.Backend, options *Options) (*plan.Waves, error) {
+	waves, err := backlog.Waves(backend)
 	if err == nil && waves.Runs > 0 {
 		options.note("%d runs train in smaller waves, to fit in %s of memory; the results are the same", waves.Runs, humanize.IBytes(uint64(memory.Limit())))
 	}
 	return waves, err
 }
 
-func train(ctx context.Context, schedule *plan.Schedule, dir string, backend kernels.Backend, options *Options) error {
-	waves, err := planWaves(schedule, backend, options)
+func train(ctx context.Context, backlog *plan.Backlog, dir string, backend engine.Backend, options *Options) error {
+	waves, err := planWaves(backlog, backend, options)
 	if err != nil {
 		return err
 	}
@@ -187,8 +187,8 @@ func train(ctx context.Context, schedule *plan.Schedule, dir string, backend ker
 		return err
 	}
 	recorder := &plan.Recorder{Writer: writer, Hardware: hardwareOf(backend), CheckpointEvery: cmp.Or(options.CheckpointEvery, DefaultCheckpointEvery)}
-	stop := watch(options.Progress, recorder.Done, schedule.Runs)
-	err = schedule.Train(ctx, backend, waves, recorder)
+	stop := watch(options.Progress, recorder.Done, backlog.Runs)
+	err = backlog.Train(ctx, backend, waves, recorder)
 	stop()
 	if lost := recorder.LostCheckpoints(); lost > 0 {
 		options.note("warning: %d checkpoints could not be read, so their runs started over", lost)
@@ -196,7 +196,7 @@ func train(ctx context.Context, schedule *plan.Schedule, dir string, backend ker
 	if failure := writer.Close(); failure != nil {
 		return fmt.Errorf("%w; the runs recorded so far are intact, and the same command will finish the rest", failure)
 	}
-	if err == nil && recorder.Done() != schedule.Runs {
+	if err == nil && recorder.Done() != backlog.Runs {
 		return errors.New("the backend returned before it had finished every run")
 	}
 	return err

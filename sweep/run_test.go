@@ -15,6 +15,7 @@ import (
 	"github.com/myriad/myriad/dataset/badinput"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cuda"
+	"github.com/myriad/myriad/kernels/engine"
 	"github.com/myriad/myriad/sweep"
 	"github.com/myriad/myriad/sweep/spec"
 	"github.com/myriad/myriad/sweep/store"
@@ -102,7 +103,7 @@ rows = [23, 7, 10]
 `
 	var mutex sync.Mutex
 	var planned []int
-	folder := run(t, parse(t, text), t.TempDir(), newSpy(t, func(cohort *kernels.Cohort) {
+	folder := run(t, parse(t, text), t.TempDir(), newSpy(t, func(cohort *engine.Cohort) {
 		mutex.Lock()
 		defer mutex.Unlock()
 		planned = append(planned, cohort.Planned)
@@ -214,14 +215,14 @@ func TestAutoKeepsToTheFoldersDevice(t *testing.T) {
 }
 
 // asGPU gives a backend the name of one.
-type asGPU struct{ kernels.Backend }
+type asGPU struct{ engine.Backend }
 
 func (asGPU) Name() string { return "cuda" }
 
 func TestAGPUKeepsToTheSizesThatItsCohortsFirstHad(t *testing.T) {
 	var planned []int
 	var notes string
-	options := newSpy(t, func(cohort *kernels.Cohort) { planned = append(planned, cohort.Planned) })
+	options := newSpy(t, func(cohort *engine.Cohort) { planned = append(planned, cohort.Planned) })
 	options.Backend, options.Note = asGPU{options.Backend}, func(line string) { notes += line }
 	dir := t.TempDir()
 	sweepWith := func(want []int, warned bool, overrides ...string) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/engine"
 	"github.com/myriad/myriad/kernels/program"
 )
 
@@ -50,7 +51,7 @@ var operations = []struct {
 }
 
 // vectorModel is a model with so many weights, and its data, for methods that use no rows.
-func vectorModel(t *testing.T, weights int) (*kernels.Model, *kernels.Data) {
+func vectorModel(t *testing.T, weights int) (*program.Model, *engine.Data) {
 	p := Problem{Layers: graph.Layers{Inputs: weights - 1, Outputs: 1, Output: "linear"}, Counts: [3]int{1}}
 	return lower(t, p.Definition("squared")), p.Data(0)
 }
@@ -78,9 +79,9 @@ func (s *suite) arithmetic(t *testing.T) {
 		return nil
 	})
 	model, data := vectorModel(t, len(a))
-	var runs []kernels.Run
+	var runs []engine.Run
 	for i := range operations {
-		runs = append(runs, kernels.Run{Data: data, Settings: kernels.Settings{"which": float64(i)}})
+		runs = append(runs, engine.Run{Data: data, Settings: program.Settings{"which": float64(i)}})
 	}
 	for _, precision := range []kernels.Precision{kernels.Float32, kernels.Float64} {
 		results := Train(t, s.backend, kernels.Recipe{Model: model, Method: method, Precision: precision, Counts: data.Counts()}, runs...)
@@ -120,9 +121,9 @@ func (s *suite) control(t *testing.T) {
 		return func() { s.Output(count, other.Sum()) }
 	})
 	model, data := vectorModel(t, weights)
-	var runs []kernels.Run
+	var runs []engine.Run
 	for i := range 40 {
-		runs = append(runs, kernels.Run{Seed: uint64(i) << 30, Data: data, Settings: kernels.Settings{"epochs": float64(1 + i*7%23)}})
+		runs = append(runs, engine.Run{Seed: uint64(i) << 30, Data: data, Settings: program.Settings{"epochs": float64(1 + i*7%23)}})
 	}
 	s.each(t, "mixed", func(t *testing.T, precision kernels.Precision) {
 		recipe := kernels.Recipe{Model: model, Method: method, Precision: precision, Counts: data.Counts()}
@@ -136,7 +137,7 @@ func (s *suite) control(t *testing.T) {
 	})
 }
 
-func controlInGo(run kernels.Run, weights, logged int) kernels.Result {
+func controlInGo(run engine.Run, weights, logged int) engine.Result {
 	draw := func(stream int, onto []float64) []float64 {
 		for i := range onto {
 			onto[i] += program.Uniform(program.DrawKey(run.Seed, stream), i)
@@ -149,7 +150,7 @@ func controlInGo(run kernels.Run, weights, logged int) kernels.Result {
 		}
 		return total
 	}
-	r := kernels.Result{Epochs: int(run.Settings["epochs"]), Weights: draw(0, make([]float64, weights))}
+	r := engine.Result{Epochs: int(run.Settings["epochs"]), Weights: draw(0, make([]float64, weights))}
 	other, count := make([]float64, weights), 0.0
 	for epoch := 2; epoch <= r.Epochs; epoch += 2 {
 		if r.Weights, other = draw(epoch, other), r.Weights; sum(other) <= 0 {

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/engine"
 )
 
 // Options size the suite.
@@ -25,12 +26,12 @@ type Options struct {
 
 type suite struct {
 	Options
-	backend kernels.Backend
+	backend engine.Backend
 	turn    int
 }
 
 // Run tests a backend.
-func Run(t *testing.T, backend kernels.Backend, options Options) {
+func Run(t *testing.T, backend engine.Backend, options Options) {
 	s := &suite{Options: options, backend: backend}
 	t.Run("arithmetic", s.arithmetic)
 	t.Run("control", s.control)
@@ -67,16 +68,16 @@ type Method func(s *kernels.Step) (finish func())
 func (m Method) Trace(s *kernels.Step) func() { return m(s) }
 
 // Cohort makes a cohort of some runs. Its results appear in the returned slice as they are done.
-func Cohort(recipe kernels.Recipe, runs ...kernels.Run) (*kernels.Cohort, []kernels.Result) {
+func Cohort(recipe kernels.Recipe, runs ...engine.Run) (*engine.Cohort, []engine.Result) {
 	var lock sync.Mutex
-	results := make([]kernels.Result, len(runs))
-	return &kernels.Cohort{
+	results := make([]engine.Result, len(runs))
+	return &engine.Cohort{
 		Recipe: recipe, Runs: len(runs), Planned: len(runs),
-		Run: func(i int) kernels.Run { return runs[i] },
-		Done: func(i int, r *kernels.Result) error {
+		Run: func(i int) engine.Run { return runs[i] },
+		Done: func(i int, r *engine.Result) error {
 			lock.Lock()
 			defer lock.Unlock()
-			results[i] = kernels.Result{
+			results[i] = engine.Result{
 				Status: r.Status, Epochs: r.Epochs,
 				Outputs: slices.Clone(r.Outputs), Weights: slices.Clone(r.Weights), Log: append([]float64(nil), r.Log...),
 			}
@@ -86,7 +87,7 @@ func Cohort(recipe kernels.Recipe, runs ...kernels.Run) (*kernels.Cohort, []kern
 }
 
 // Train runs a cohort to its end.
-func Train(t testing.TB, backend kernels.Backend, recipe kernels.Recipe, runs ...kernels.Run) []kernels.Result {
+func Train(t testing.TB, backend engine.Backend, recipe kernels.Recipe, runs ...engine.Run) []engine.Result {
 	t.Helper()
 	cohort, results := Cohort(recipe, runs...)
 	if err := backend.Train(t.Context(), cohort); err != nil {

@@ -12,6 +12,8 @@ import (
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/graph/reference"
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/engine"
+	"github.com/myriad/myriad/kernels/program"
 )
 
 func (s *suite) derivatives(t *testing.T) {
@@ -77,12 +79,12 @@ func (s *suite) checkShape(t *testing.T, sh shape, precision kernels.Precision, 
 	for i := range w {
 		w[i], p[i] = random.NormFloat64()/math.Sqrt(model.FanIn[i]), random.NormFloat64()/math.Sqrt(model.FanIn[i])
 	}
-	settings := func(which int) kernels.Settings {
-		return kernels.Settings{"which": float64(which), graph.Alpha: 0.7, graph.Band: 0.4, graph.VarianceWeight: 1.5}
+	settings := func(which int) program.Settings {
+		return program.Settings{"which": float64(which), "alpha": 0.7, graph.Band: 0.4, "variance_weight": 1.5}
 	}
-	var runs []kernels.Run
+	var runs []engine.Run
 	for which := range probeVectors {
-		runs = append(runs, kernels.Run{Data: data, Settings: settings(which)})
+		runs = append(runs, engine.Run{Data: data, Settings: settings(which)})
 	}
 	recipe := kernels.Recipe{Model: model, Method: probe(w, p), Precision: precision, Batch: sh.batch, Counts: sh.Counts}
 	results := Train(t, s.backend, recipe, runs...)

@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/engine"
 	"github.com/myriad/myriad/optim"
 )
 
@@ -29,11 +30,11 @@ func (s *suite) independence(t *testing.T) {
 	} {
 		s.each(t, c.name, func(t *testing.T, precision kernels.Precision) {
 			configuration, recipe := c.problem.Configure(t, with(c.choices, optim.Choices{"precision": string(precision)}), nil)
-			var runs []kernels.Run
+			var runs []engine.Run
 			for i := range 37 {
 				settings := maps.Clone(configuration.Settings)
 				settings["epochs"] -= float64(i % 7)
-				runs = append(runs, kernels.Run{Seed: uint64(i), Data: c.problem.Data(uint64(i % 5)), Settings: settings})
+				runs = append(runs, engine.Run{Seed: uint64(i), Data: c.problem.Data(uint64(i % 5)), Settings: settings})
 			}
 			const diverging = 3
 			runs[diverging].Data = c.problem.Data(0)
@@ -51,7 +52,7 @@ func (s *suite) independence(t *testing.T) {
 	}
 }
 
-func (s *suite) sameBits(t *testing.T, what string, cohort *kernels.Cohort, got, want []kernels.Result) {
+func (s *suite) sameBits(t *testing.T, what string, cohort *engine.Cohort, got, want []engine.Result) {
 	t.Helper()
 	if err := s.backend.Train(t.Context(), cohort); err != nil {
 		t.Fatal(err)
@@ -61,13 +62,13 @@ func (s *suite) sameBits(t *testing.T, what string, cohort *kernels.Cohort, got,
 	}
 }
 
-func (s *suite) checkApart(t *testing.T, recipe kernels.Recipe, runs []kernels.Run, together []kernels.Result) {
+func (s *suite) checkApart(t *testing.T, recipe kernels.Recipe, runs []engine.Run, together []engine.Result) {
 	cohort, got := Cohort(recipe, runs[35], runs[4], runs[20])
 	cohort.Planned = len(runs)
-	s.sameBits(t, "in other company", cohort, got, []kernels.Result{together[35], together[4], together[20]})
+	s.sameBits(t, "in other company", cohort, got, []engine.Result{together[35], together[4], together[20]})
 }
 
-func (s *suite) checkResumed(t *testing.T, recipe kernels.Recipe, runs []kernels.Run, together []kernels.Result) {
+func (s *suite) checkResumed(t *testing.T, recipe kernels.Recipe, runs []engine.Run, together []engine.Result) {
 	var lock sync.Mutex
 	resumed := slices.Clone(runs)
 	cohort, got := Cohort(recipe, runs...)
@@ -81,17 +82,17 @@ func (s *suite) checkResumed(t *testing.T, recipe kernels.Recipe, runs []kernels
 		return nil
 	}
 	s.sameBits(t, "with checkpoints", cohort, got, together)
-	if !slices.ContainsFunc(resumed, func(run kernels.Run) bool { return run.Resume != nil }) {
+	if !slices.ContainsFunc(resumed, func(run engine.Run) bool { return run.Resume != nil }) {
 		t.Fatal("no run was saved")
 	}
 	cohort, got = Cohort(recipe, resumed...)
 	s.sameBits(t, "after resuming", cohort, got, together)
 }
 
-func (s *suite) checkCancelled(t *testing.T, recipe kernels.Recipe, runs []kernels.Run) {
+func (s *suite) checkCancelled(t *testing.T, recipe kernels.Recipe, runs []engine.Run) {
 	refusal := errors.New("the disk is full")
 	cohort, _ := Cohort(recipe, runs...)
-	cohort.Done = func(int, *kernels.Result) error { return refusal }
+	cohort.Done = func(int, *engine.Result) error { return refusal }
 	if err := s.backend.Train(t.Context(), cohort); !errors.Is(err, refusal) {
 		t.Errorf("when Done fails, Train returns %v", err)
 	}

@@ -7,6 +7,8 @@ import (
 
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/engine"
+	"github.com/myriad/myriad/kernels/program"
 	"github.com/myriad/myriad/optim"
 	"github.com/myriad/myriad/optim/methods"
 )
@@ -28,15 +30,15 @@ func (p Problem) Targets() methods.Targets {
 }
 
 // Data draws a table, a split and a scaling. The inputs lie far from zero, and a few are missing.
-func (p Problem) Data(seed uint64) *kernels.Data {
+func (p Problem) Data(seed uint64) *engine.Data {
 	random := rand.New(rand.NewPCG(seed, 1))
 	rows := p.Counts[0] + p.Counts[1] + p.Counts[2]
-	table := &kernels.Table{Inputs: p.Inputs, Targets: p.Outputs}
-	data := &kernels.Data{Table: table}
+	table := &engine.Table{Inputs: p.Inputs, Targets: p.Outputs}
+	data := &engine.Data{Table: table}
 	for column := range table.Columns() {
-		affine := kernels.Affine{Shift: 1000 * random.Float64(), Scale: 0.5 + random.Float64(), Fill: random.Float64()}
+		affine := engine.Affine{Shift: 1000 * random.Float64(), Scale: 0.5 + random.Float64(), Fill: random.Float64()}
 		if p.Classes && column >= p.Inputs {
-			affine = kernels.Affine{Scale: 1}
+			affine = engine.Affine{Scale: 1}
 		}
 		data.Columns, table.Origin = append(data.Columns, affine), append(table.Origin, math.Round(affine.Shift))
 	}
@@ -92,7 +94,7 @@ func (p Problem) Configure(t testing.TB, choices optim.Choices, start []float64)
 	return configuration, configuration.Recipe(lower(t, p.Definition(configuration.Loss)), p.Counts)
 }
 
-func lower(t testing.TB, definition graph.Definition) *kernels.Model {
+func lower(t testing.TB, definition graph.Definition) *program.Model {
 	t.Helper()
 	model, err := graph.Lower(definition)
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/engine"
 	"github.com/myriad/myriad/optim"
 )
 
@@ -30,8 +31,8 @@ func decode[T any](name string) (value T) {
 }
 
 // recordedProblem is the data and starting weights of all the recorded results: a 3-4-1 network on 40 rows.
-func recordedProblem(output string) (Problem, *kernels.Data, []float64) {
-	data := &kernels.Data{Table: &kernels.Table{Inputs: 3, Targets: 1}}
+func recordedProblem(output string) (Problem, *engine.Data, []float64) {
+	data := &engine.Data{Table: &engine.Table{Inputs: 3, Targets: 1}}
 	for i, row := range must(csv.NewReader(bytes.NewReader(must(testdata.ReadFile("testdata/snns.csv")))).ReadAll())[1:] {
 		for _, cell := range row {
 			data.Table.Values = append(data.Table.Values, must(strconv.ParseFloat(cell, 64)))
@@ -43,14 +44,14 @@ func recordedProblem(output string) (Problem, *kernels.Data, []float64) {
 }
 
 // SNNS checks SCG against the training losses of the SNNS simulator (RSNNS 0.4-17, in float32). Its fifth step is rejected.
-func SNNS(t *testing.T, backend kernels.Backend) {
+func SNNS(t *testing.T, backend engine.Backend) {
 	epochs := []float64{1, 2, 3, 5, 8, 12}
 	losses := []float64{0.4930314, 0.4133568, 0.3165075, 0.2857092, 0.1820043, 0.1699360}
 	p, data, start := recordedProblem("linear")
 	configuration, recipe := p.Configure(t, optim.Choices{"sigma": 1e-4, "precision": "float64"}, start)
-	var runs []kernels.Run
+	var runs []engine.Run
 	for _, limit := range epochs {
-		runs = append(runs, kernels.Run{Data: data, Settings: maps.Clone(configuration.Settings)})
+		runs = append(runs, engine.Run{Data: data, Settings: maps.Clone(configuration.Settings)})
 		runs[len(runs)-1].Settings["epochs"] = limit
 	}
 	for i, result := range Train(t, backend, recipe, runs...) {
@@ -69,11 +70,11 @@ func (s *suite) recorded(t *testing.T) {
 		s.each(t, c.Name, func(t *testing.T, precision kernels.Precision) {
 			p, data, start := recordedProblem(c.Output)
 			configuration, recipe := p.Configure(t, with(c.Choices, optim.Choices{"precision": string(precision)}), start)
-			var runs []kernels.Run
+			var runs []engine.Run
 			for epoch := range c.Weights {
 				// Rounding grows along a trajectory, so float32 follows only its start.
 				if precision == kernels.Float64 || epoch <= 4 {
-					runs = append(runs, kernels.Run{Data: data, Settings: maps.Clone(configuration.Settings)})
+					runs = append(runs, engine.Run{Data: data, Settings: maps.Clone(configuration.Settings)})
 					runs[len(runs)-1].Settings["epochs"] = float64(epoch)
 				}
 			}

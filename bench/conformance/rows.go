@@ -7,6 +7,7 @@ import (
 
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/program"
 	"github.com/myriad/myriad/optim"
 )
 
@@ -42,7 +43,7 @@ func (s *suite) rows(t *testing.T) {
 		recipe := kernels.Recipe{
 			Model: lower(t, definition), Method: Method(restless), Precision: kernels.Float64, Batch: 1, Shuffle: true, Counts: counts,
 		}
-		s.compareTraining(t, fmt.Sprint("restless ", i), custom, recipe, kernels.Settings{"epochs": 4})
+		s.compareTraining(t, fmt.Sprint("restless ", i), custom, recipe, program.Settings{"epochs": 4})
 	}
 }
 

@@ -9,6 +9,8 @@ import (
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/graph/reference"
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/engine"
+	"github.com/myriad/myriad/kernels/program"
 	"github.com/myriad/myriad/optim"
 )
 
@@ -69,10 +71,10 @@ func (s *suite) training(t *testing.T) {
 }
 
 // compareTraining compares whole runs with the reference backend's, in float64. The runs of a cohort differ in data, seed and length.
-func (s *suite) compareTraining(t *testing.T, name string, problem Problem, recipe kernels.Recipe, settings kernels.Settings) {
-	var runs []kernels.Run
+func (s *suite) compareTraining(t *testing.T, name string, problem Problem, recipe kernels.Recipe, settings program.Settings) {
+	var runs []engine.Run
 	for i := range 3 {
-		runs = append(runs, kernels.Run{Seed: uint64(i), Data: problem.Data(uint64(i / 2)), Settings: maps.Clone(settings)})
+		runs = append(runs, engine.Run{Seed: uint64(i), Data: problem.Data(uint64(i / 2)), Settings: maps.Clone(settings)})
 		runs[i].Settings["epochs"] -= float64(i)
 	}
 	want := referenceResults(t, name, recipe, runs)
@@ -98,10 +100,10 @@ func (s *suite) compareTraining(t *testing.T, name string, problem Problem, reci
 // known keeps the slow reference from repeating itself for each backend that a test binary checks.
 var known sync.Map
 
-func referenceResults(t *testing.T, name string, recipe kernels.Recipe, runs []kernels.Run) []kernels.Result {
+func referenceResults(t *testing.T, name string, recipe kernels.Recipe, runs []engine.Run) []engine.Result {
 	results, ok := known.Load(name)
 	if !ok {
 		results, _ = known.LoadOrStore(name, Train(t, reference.Backend{}, recipe, runs...))
 	}
-	return results.([]kernels.Result)
+	return results.([]engine.Result)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/engine"
 	"github.com/myriad/myriad/kernels/program"
 )
 
@@ -30,8 +31,8 @@ func compile(recipe kernels.Recipe) (*program.Program, error) {
 	return kernels.Compile(recipe, kernels.Options{Oracle: true})
 }
 
-// Train implements [kernels.Backend].
-func (Backend) Train(ctx context.Context, cohorts ...*kernels.Cohort) error {
+// Train implements [engine.Backend].
+func (Backend) Train(ctx context.Context, cohorts ...*engine.Cohort) error {
 	for _, cohort := range cohorts {
 		compiled, err := compile(cohort.Recipe)
 		if err != nil {

@@ -95,7 +95,7 @@ func (e *evaluation) rows(part kernels.Part) []int32 {
 }
 
 func (e *evaluation) oracle(n *expr.Node, part kernels.Part, args [][]float64) []float64 {
-	settings := kernels.Settings{}
+	settings := program.Settings{}
 	for i, name := range e.recipe.Model.Settings {
 		settings[name] = args[1+i][0]
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/engine"
 	"github.com/myriad/myriad/kernels/expr"
 	"github.com/myriad/myriad/kernels/program"
 )
@@ -14,13 +15,13 @@ type interpreter struct {
 	recipe  kernels.Recipe
 	program *program.Program
 	tapes   *Oracle
-	run     kernels.Run
+	run     engine.Run
 	vars    map[*expr.Var][]float64
 	batch   []int32
 	log     []float64
 }
 
-func (in *interpreter) train(ctx context.Context) (result *kernels.Result, err error) {
+func (in *interpreter) train(ctx context.Context) (result *engine.Result, err error) {
 	defer expr.Recover(&err)
 	p := in.program
 	in.vars = map[*expr.Var][]float64{}
@@ -41,7 +42,7 @@ func (in *interpreter) train(ctx context.Context) (result *kernels.Result, err e
 		in.execute(ctx, p.Epoch)
 	}
 	in.execute(ctx, p.Finish)
-	result = &kernels.Result{
+	result = &engine.Result{
 		Status: kernels.Status(in.scalar(p.Status)), Epochs: int(in.scalar(p.Epochs)), Weights: in.vars[p.Weights], Log: in.log,
 	}
 	for _, output := range p.Outputs {

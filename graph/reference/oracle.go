@@ -9,7 +9,9 @@ import (
 
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/engine"
 	"github.com/myriad/myriad/kernels/expr"
+	"github.com/myriad/myriad/kernels/program"
 )
 
 // An Oracle evaluates a definition's graph and its gradient on Gorgonia's tape machine. Nothing in it is lowered.
@@ -64,7 +66,7 @@ func (o *Oracle) tape(rows int) (*tape, error) {
 }
 
 // At evaluates the graph on some rows of the data.
-func (o *Oracle) At(data *kernels.Data, rows []int32, weights []float64, settings kernels.Settings) (result Values, err error) {
+func (o *Oracle) At(data *engine.Data, rows []int32, weights []float64, settings program.Settings) (result Values, err error) {
 	t, err := o.tape(len(rows))
 	if err != nil {
 		return result, err
@@ -94,7 +96,7 @@ func (o *Oracle) At(data *kernels.Data, rows []int32, weights []float64, setting
 }
 
 // columns gathers and scales the Input, Target or Unit of some rows.
-func columns(data *kernels.Data, rows []int32, op expr.Op) []float64 {
+func columns(data *engine.Data, rows []int32, op expr.Op) []float64 {
 	from, to := data.Table.Inputs, data.Table.Columns()
 	if op == expr.Input {
 		from, to = 0, from

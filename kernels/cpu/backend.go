@@ -16,6 +16,7 @@ import (
 
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu/internal/vm"
+	"github.com/myriad/myriad/kernels/engine"
 )
 
 // Options configure a backend.
@@ -27,7 +28,7 @@ type Options struct {
 	Instructions string
 }
 
-// Backend is a [kernels.Backend].
+// Backend is a [engine.Backend].
 type Backend struct {
 	threads int
 	sets    map[kernels.Precision]*vm.Set
@@ -68,9 +69,9 @@ func (b *Backend) Instructions() string { return b.sets[kernels.Float32].Name }
 // Threads is the number of threads in use.
 func (b *Backend) Threads() int { return b.threads }
 
-// Train implements [kernels.Backend]. Each thread takes runs from the first cohort that has any left,
+// Train implements [engine.Backend]. Each thread takes runs from the first cohort that has any left,
 // and when there are none it helps with the passes of the others' runs.
-func (b *Backend) Train(ctx context.Context, cohorts ...*kernels.Cohort) error {
+func (b *Backend) Train(ctx context.Context, cohorts ...*engine.Cohort) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	var stop atomic.Bool

@@ -15,6 +15,7 @@ import (
 	"github.com/myriad/myriad/graph/reference"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu"
+	"github.com/myriad/myriad/kernels/engine"
 	"github.com/myriad/myriad/optim"
 	"github.com/myriad/myriad/optim/methods"
 )
@@ -36,9 +37,9 @@ func TestThreadsChangeNoBit(t *testing.T) {
 		"runs in the lanes":          {problem(7, 5, 90), optim.Choices{"optimizer": "adam", "batch": 2, "rate": 0.05, "stop": "up:1"}, 50},
 	} {
 		configuration, recipe := c.problem.Configure(t, c.choices, nil)
-		var runs []kernels.Run
+		var runs []engine.Run
 		for i := range c.runs {
-			runs = append(runs, kernels.Run{Seed: uint64(i), Data: c.problem.Data(uint64(i)), Settings: configuration.Settings})
+			runs = append(runs, engine.Run{Seed: uint64(i), Data: c.problem.Data(uint64(i)), Settings: configuration.Settings})
 		}
 		want := conformance.Train(t, newBackend(t, cpu.Options{Threads: 1}), recipe, runs...)
 		// So many threads also leave no room to keep gathered rows.
@@ -54,7 +55,7 @@ func TestThreadsChangeNoBit(t *testing.T) {
 func TestLongSumsKeepTheirDigits(t *testing.T) {
 	p := problem(2, 2, 300_000)
 	configuration, recipe := p.Configure(t, optim.Choices{"epochs": 0, "stop": "none"}, nil)
-	run := kernels.Run{Data: p.Data(0), Settings: configuration.Settings}
+	run := engine.Run{Data: p.Data(0), Settings: configuration.Settings}
 	backend := newBackend(t, cpu.Options{})
 	single := conformance.Train(t, backend, recipe, run)[0]
 	recipe.Precision = kernels.Float64
@@ -67,7 +68,7 @@ func TestEpochsDoNotAllocate(t *testing.T) {
 	for _, choices := range []optim.Choices{{}, {"optimizer": "sgd", "batch": 1}, {"optimizer": "lbfgs", "prune": "statistical", "prune_share": 0.0, "breakdown": 1e9}} {
 		choices["stop"] = "patience:100000"
 		configuration, recipe := p.Configure(t, choices, nil)
-		run := kernels.Run{Data: p.Data(0), Settings: configuration.Settings}
+		run := engine.Run{Data: p.Data(0), Settings: configuration.Settings}
 		allocations := func(epochs float64) float64 {
 			run.Settings["epochs"] = epochs
 			return testing.AllocsPerRun(3, func() { conformance.Train(t, backend, recipe, run) })
@@ -83,9 +84,9 @@ func TestCancellingEndsAnEndlessRun(t *testing.T) {
 	p := problem(8, 4, 100)
 	configuration, recipe := p.Configure(t, optim.Choices{"optimizer": "sgd", "epochs": methods.MaxEpochs, "stop": "none"}, nil)
 	ctx, cancel := context.WithCancel(t.Context())
-	cohort, _ := conformance.Cohort(recipe, kernels.Run{Data: p.Data(0), Settings: configuration.Settings})
+	cohort, _ := conformance.Cohort(recipe, engine.Run{Data: p.Data(0), Settings: configuration.Settings})
 	cohort.Checkpoint = func(int, []float64) error { cancel(); return nil }
-	cohort.Done = func(int, *kernels.Result) error { return errors.New("a run that was cut short is reported") }
+	cohort.Done = func(int, *engine.Result) error { return errors.New("a run that was cut short is reported") }
 	if err := newBackend(t, cpu.Options{}).Train(ctx, cohort); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
@@ -96,7 +97,7 @@ func TestBadRunsAreErrors(t *testing.T) {
 	configuration, recipe := p.Configure(t, nil, nil)
 	outside := p.Data(0)
 	outside.Rows[kernels.Validation][3] = 80
-	for want, run := range map[string]kernels.Run{
+	for want, run := range map[string]engine.Run{
 		"not among its table's": {Data: outside, Settings: configuration.Settings},
 		"data with 4 inputs":    {Data: problem(4, 2, 50).Data(0), Settings: configuration.Settings},
 		"has no value":          {Data: p.Data(0)},

@@ -6,13 +6,15 @@ import (
 
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu/internal/machine"
+	"github.com/myriad/myriad/kernels/engine"
 	"github.com/myriad/myriad/kernels/expr"
+	"github.com/myriad/myriad/kernels/program"
 )
 
 // A Predictor runs a model's forward pass. It is for one goroutine at a time.
 type Predictor struct {
 	// Settings holds the values of the model's settings, as far as the pass uses them.
-	Settings kernels.Settings
+	Settings program.Settings
 
 	machine *machine.Machine
 	outputs *expr.Var
@@ -23,12 +25,12 @@ type Predictor struct {
 const predictorRows = 768
 
 // NewPredictor compiles the forward pass.
-func NewPredictor(model *kernels.Model, precision kernels.Precision) (*Predictor, error) {
+func NewPredictor(model *program.Model, precision kernels.Precision) (*Predictor, error) {
 	return NewPredictorOf(model, precision, func(s *kernels.Step) kernels.Value { return s.Outputs(s.Weights()) })
 }
 
 // NewPredictorOf compiles any value of a row, such as its loss, to take the place of the outputs. See [kernels.CompileRows].
-func NewPredictorOf(model *kernels.Model, precision kernels.Precision, value func(*kernels.Step) kernels.Value) (*Predictor, error) {
+func NewPredictorOf(model *program.Model, precision kernels.Precision, value func(*kernels.Step) kernels.Value) (*Predictor, error) {
 	backend, err := New(Options{})
 	if err != nil {
 		return nil, err
@@ -49,7 +51,7 @@ func NewPredictorOf(model *kernels.Model, precision kernels.Precision, value fun
 
 // Predict returns the outputs for the data's training rows, row by row, as the network gives them.
 // The table needs no targets, unless the value does.
-func (p *Predictor) Predict(weights []float64, data *kernels.Data) ([]float64, error) {
+func (p *Predictor) Predict(weights []float64, data *engine.Data) ([]float64, error) {
 	model := p.machine.Recipe.Model
 	if len(weights) != model.Weights {
 		return nil, fmt.Errorf("the network has %d weights, not %d", model.Weights, len(weights))
@@ -60,8 +62,8 @@ func (p *Predictor) Predict(weights []float64, data *kernels.Data) ([]float64, e
 		for i := copy(p.rows, rows[first:]); i < len(p.rows); i++ {
 			p.rows[i] = rows[0]
 		}
-		piece := &kernels.Data{Table: data.Table, Rows: [3][]int32{p.rows}, Columns: data.Columns}
-		if err := p.machine.Load(0, kernels.Run{Data: piece, Settings: p.Settings, Resume: weights}); err != nil {
+		piece := &engine.Data{Table: data.Table, Rows: [3][]int32{p.rows}, Columns: data.Columns}
+		if err := p.machine.Load(0, engine.Run{Data: piece, Settings: p.Settings, Resume: weights}); err != nil {
 			return nil, err
 		}
 		outputs = p.machine.Evaluate(outputs, p.outputs)

@@ -8,6 +8,7 @@ import (
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu/internal/machine"
 	"github.com/myriad/myriad/kernels/cpu/internal/vm"
+	"github.com/myriad/myriad/kernels/engine"
 )
 
 // A queue is what the threads that work on a cohort share.
@@ -22,7 +23,7 @@ type queue struct {
 
 // A worker is one thread's work on one cohort.
 type worker struct {
-	*kernels.Cohort
+	*engine.Cohort
 	queue *queue
 	set   *vm.Set
 	stop  *atomic.Bool
@@ -40,7 +41,7 @@ type worker struct {
 // A flight is a run in a slot.
 type flight struct {
 	index int
-	run   kernels.Run
+	run   engine.Run
 	saved time.Time
 }
 

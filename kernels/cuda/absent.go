@@ -5,7 +5,7 @@ package cuda
 import (
 	"context"
 
-	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/engine"
 )
 
 // Built says whether this binary has the CUDA backend.
@@ -21,7 +21,7 @@ func Open(Options) (*Backend, error) { return nil, ErrNotBuilt }
 func Describe() Machine { return Machine{Problems: []error{ErrNotBuilt}} }
 
 // Train returns [ErrNotBuilt].
-func (*Backend) Train(context.Context, ...*kernels.Cohort) error { return ErrNotBuilt }
+func (*Backend) Train(context.Context, ...*engine.Cohort) error { return ErrNotBuilt }
 
 // Close does nothing.
 func (*Backend) Close() error { return nil }

@@ -15,12 +15,12 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
-	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cuda/internal/build"
 	"github.com/myriad/myriad/kernels/cuda/internal/card"
 	"github.com/myriad/myriad/kernels/cuda/internal/driver"
 	"github.com/myriad/myriad/kernels/cuda/internal/mapping"
 	"github.com/myriad/myriad/kernels/cuda/internal/selfcheck"
+	"github.com/myriad/myriad/kernels/engine"
 )
 
 // Built says whether this binary has the CUDA backend.
@@ -67,22 +67,22 @@ func (b *Backend) Close() (err error) {
 	return err
 }
 
-// Train implements [kernels.Backend]. Every card goes through the cohorts, several at a time, and takes runs as it has room.
-func (b *Backend) Train(ctx context.Context, cohorts ...*kernels.Cohort) error {
+// Train implements [engine.Backend]. Every card goes through the cohorts, several at a time, and takes runs as it has room.
+func (b *Backend) Train(ctx context.Context, cohorts ...*engine.Cohort) error {
 	return b.withKernels(ctx, cohorts, func(ctx context.Context, c *card.Card, kernel *build.Kernel, source *card.Source) error {
 		return c.Train(ctx, kernel, source)
 	})
 }
 
 // Prepare compiles and checks the kernels of some cohorts, in parallel, and trains none of their runs.
-func (b *Backend) Prepare(ctx context.Context, cohorts ...*kernels.Cohort) error {
+func (b *Backend) Prepare(ctx context.Context, cohorts ...*engine.Cohort) error {
 	return b.withKernels(ctx, cohorts, func(context.Context, *card.Card, *build.Kernel, *card.Source) error { return nil })
 }
 
 type kernelUse func(context.Context, *card.Card, *build.Kernel, *card.Source) error
 
 // withKernels compiles and checks each cohort's kernel for each card, and then uses it. The first error stops them all.
-func (b *Backend) withKernels(ctx context.Context, cohorts []*kernels.Cohort, use kernelUse) error {
+func (b *Backend) withKernels(ctx context.Context, cohorts []*engine.Cohort, use kernelUse) error {
 	if len(b.cards) == 0 {
 		return errors.New("the CUDA backend is closed")
 	}
@@ -142,7 +142,7 @@ func (b *Backend) withKernel(ctx context.Context, c *card.Card, source *card.Sou
 
 // check runs a kernel's self-check, unless it has passed before on this model of card and this driver. A check that
 // its run cut short counts only for runs with the same settings.
-func (b *Backend) check(ctx context.Context, c *card.Card, kernel *build.Kernel, run kernels.Run) error {
+func (b *Backend) check(ctx context.Context, c *card.Card, kernel *build.Kernel, run engine.Run) error {
 	always := build.Key("self-check 2", kernel.Key, c.Name, b.version)
 	withSettings := build.Key(always, fmt.Sprint(run.Settings))
 	defer b.checking.lock(always)() // cohorts that share a kernel wait for one check
@@ -152,7 +152,7 @@ func (b *Backend) check(ctx context.Context, c *card.Card, kernel *build.Kernel,
 	layout := kernel.Layout
 	complete, err := selfcheck.Check(ctx, selfcheck.Kernel{
 		Recipe: layout.Recipe, Strip: layout.Program.Strip, Period: layout.Program.Period, RunsPerBlock: kernel.Mapping.RunsPerBlock(),
-		Train: func(cohort *kernels.Cohort, lastEpoch, slots int) error {
+		Train: func(cohort *engine.Cohort, lastEpoch, slots int) error {
 			source := card.NewSource(cohort, 1)
 			source.LastEpoch, source.MaxSlots = lastEpoch, slots
 			return c.Train(ctx, kernel, source)

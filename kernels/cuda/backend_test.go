@@ -18,10 +18,11 @@ import (
 	"github.com/myriad/myriad/bench/conformance"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cuda"
+	"github.com/myriad/myriad/kernels/engine"
 	"github.com/myriad/myriad/optim"
 )
 
-func sameBits(t *testing.T, got, want []kernels.Result) {
+func sameBits(t *testing.T, got, want []engine.Result) {
 	t.Helper()
 	if difference := cmp.Diff(want, got, cmpopts.EquateNaNs()); difference != "" {
 		t.Errorf("the runs differ:\n%s", difference)
@@ -29,7 +30,7 @@ func sameBits(t *testing.T, got, want []kernels.Result) {
 }
 
 // small is the work of the tests here, which all share its one kernel.
-func small(t testing.TB, count int) (kernels.Recipe, []kernels.Run) {
+func small(t testing.TB, count int) (kernels.Recipe, []engine.Run) {
 	return runsOf(t, problem(2, 2, 1, 7), optim.Choices{"optimizer": "rprop", "epochs": 4}, count)
 }
 
@@ -43,13 +44,13 @@ func TestWavesOnSeveralCardsGiveTheSameBits(t *testing.T) {
 
 	t.Setenv("STANDIN_DEVICES", "3")
 	backend := open(t, cuda.Options{Memory: scarce})
-	var cohorts []*kernels.Cohort
-	var got [][]kernels.Result
+	var cohorts []*engine.Cohort
+	var got [][]engine.Result
 	var calls atomic.Int64
-	for _, part := range [][]kernels.Run{runs[:600], nil, runs[600:601], runs[601:]} {
+	for _, part := range [][]engine.Run{runs[:600], nil, runs[600:601], runs[601:]} {
 		cohort, results := conformance.Cohort(recipe, part...)
 		done := cohort.Done
-		cohort.Done = func(i int, result *kernels.Result) error {
+		cohort.Done = func(i int, result *engine.Result) error {
 			calls.Add(1)
 			return done(i, result)
 		}
@@ -76,7 +77,7 @@ func TestCancellingStopsEndlessRuns(t *testing.T) {
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cohort, _ := conformance.Cohort(recipe, runs...)
-	cohort.Done = func(int, *kernels.Result) error {
+	cohort.Done = func(int, *engine.Result) error {
 		cancel()
 		return nil
 	}
@@ -87,9 +88,9 @@ func TestCancellingStopsEndlessRuns(t *testing.T) {
 
 func TestRunsMustFitTheirCohort(t *testing.T) {
 	backend := open(t, cuda.Options{})
-	for want, spoil := range map[string]func(*kernels.Run){
-		"epochs":       func(run *kernels.Run) { delete(run.Settings, "epochs") },
-		"[8 0 0] rows": func(run *kernels.Run) { run.Data = problem(2, 2, 1, 8).Data(0) },
+	for want, spoil := range map[string]func(*engine.Run){
+		"epochs":       func(run *engine.Run) { delete(run.Settings, "epochs") },
+		"[8 0 0] rows": func(run *engine.Run) { run.Data = problem(2, 2, 1, 8).Data(0) },
 	} {
 		recipe, runs := small(t, 2)
 		spoil(&runs[1])

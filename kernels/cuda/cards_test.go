@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/myriad/myriad/bench/conformance"
-	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cuda"
 	"github.com/myriad/myriad/kernels/cuda/internal/card"
 	"github.com/myriad/myriad/kernels/cuda/internal/mapping"
+	"github.com/myriad/myriad/kernels/engine"
 	"github.com/myriad/myriad/optim"
 )
 
@@ -35,7 +35,7 @@ func TestLaunchesStayWithinAWatchdog(t *testing.T) {
 	t.Setenv("STANDIN_WATCHDOG", "20000")
 	recipe, runs := small(t, 1)
 	runs[0].Settings["epochs"] = 300
-	train := func(limit time.Duration) ([]kernels.Result, error) {
+	train := func(limit time.Duration) ([]engine.Result, error) {
 		card.Watchdog = limit
 		cohort, got := conformance.Cohort(recipe, runs...)
 		backend, err := cuda.Open(cuda.Options{CacheDir: cache})
@@ -61,11 +61,11 @@ func TestLaunchesStayWithinAWatchdog(t *testing.T) {
 
 func TestModulesLoadInBatchesOnAnIdleCard(t *testing.T) {
 	const shapes = 6
-	var cohorts []*kernels.Cohort
+	var cohorts []*engine.Cohort
 	for rows := range shapes {
 		recipe, runs := runsOf(t, problem(1, 1, 1, 4+rows), optim.Choices{"optimizer": "sgd", "epochs": 40, "stop": "none"}, 1)
 		cohort, _ := conformance.Cohort(recipe, runs...)
-		cohort.Done = func(int, *kernels.Result) error {
+		cohort.Done = func(int, *engine.Result) error {
 			time.Sleep(100 * time.Millisecond) // the card counts as training meanwhile
 			return nil
 		}

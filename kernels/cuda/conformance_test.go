@@ -7,8 +7,9 @@ import (
 	"testing"
 
 	"github.com/myriad/myriad/bench/conformance"
-	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cuda"
+	"github.com/myriad/myriad/kernels/engine"
+	"github.com/myriad/myriad/kernels/program"
 )
 
 // many is a size of cohort that fills any card, and so gets the narrowest teams.
@@ -18,11 +19,11 @@ const many = 1 << 20
 type inTurn struct {
 	// byRows is for training row by row, and backends for the rest.
 	backends, byRows []*cuda.Backend
-	chosen           map[*kernels.Model]*cuda.Backend
+	chosen           map[*program.Model]*cuda.Backend
 }
 
 func takeTurns(t *testing.T, mappings ...string) *inTurn {
-	b := &inTurn{chosen: map[*kernels.Model]*cuda.Backend{}}
+	b := &inTurn{chosen: map[*program.Model]*cuda.Backend{}}
 	for _, mapping := range mappings {
 		backend := open(t, cuda.Options{Mapping: mapping})
 		if b.byRows = append(b.byRows, backend); mapping != "unit" || len(mappings) == 1 {
@@ -34,7 +35,7 @@ func takeTurns(t *testing.T, mappings ...string) *inTurn {
 
 func (*inTurn) Name() string { return "cuda" }
 
-func (b *inTurn) Train(ctx context.Context, cohorts ...*kernels.Cohort) error {
+func (b *inTurn) Train(ctx context.Context, cohorts ...*engine.Cohort) error {
 	for _, cohort := range cohorts {
 		cohort.Planned = many
 	}
@@ -54,7 +55,7 @@ func TestConformance(t *testing.T) {
 		conformance.Run(t, takeTurns(t, "unit", "lane", "tile", "grid"), conformance.Options{Shapes: 3, Brief: true, Seed: 2})
 		return
 	}
-	backends := map[string]kernels.Backend{
+	backends := map[string]engine.Backend{
 		"lane": takeTurns(t, "lane"), "unit": takeTurns(t, "unit"), "tile": takeTurns(t, "tile"), "grid": takeTurns(t, "grid"),
 		"few": open(t, cuda.Options{}),
 	}

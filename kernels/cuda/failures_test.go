@@ -11,11 +11,12 @@ import (
 	"github.com/myriad/myriad/bench/conformance"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cuda"
+	"github.com/myriad/myriad/kernels/engine"
 	"github.com/myriad/myriad/optim"
 )
 
 // onEachMapping gives a test runs that every mapping can hold, with memory for only a part of them at a time.
-func onEachMapping(t *testing.T, test func(*testing.T, cuda.Options, kernels.Recipe, []kernels.Run)) {
+func onEachMapping(t *testing.T, test func(*testing.T, cuda.Options, kernels.Recipe, []engine.Run)) {
 	needStandIn(t)
 	// A card needs room for a whole block, which in Lane and Unit holds many runs.
 	for mapping, size := range map[string]int{"lane": 4, "unit": 2, "tile": 1, "grid": 1} {
@@ -27,16 +28,16 @@ func onEachMapping(t *testing.T, test func(*testing.T, cuda.Options, kernels.Rec
 }
 
 // failedCleanly checks for an error of one line that names a cause, and for no results.
-func failedCleanly(t *testing.T, err error, cause string, got []kernels.Result) {
+func failedCleanly(t *testing.T, err error, cause string, got []engine.Result) {
 	t.Helper()
 	if err == nil || !strings.Contains(err.Error(), cause) || strings.Contains(err.Error(), "\n") {
 		t.Errorf("the error is %v, want one line with %q", err, cause)
 	}
-	sameBits(t, got, make([]kernels.Result, len(got)))
+	sameBits(t, got, make([]engine.Result, len(got)))
 }
 
 func TestDriverFailuresLoseNoFinishedRun(t *testing.T) {
-	onEachMapping(t, func(t *testing.T, options cuda.Options, recipe kernels.Recipe, runs []kernels.Run) {
+	onEachMapping(t, func(t *testing.T, options cuda.Options, recipe kernels.Recipe, runs []engine.Run) {
 		sound := open(t, options)
 		want := conformance.Train(t, sound, recipe, runs...)
 		if got := sound.Latest().Mapping.String(); !strings.HasPrefix(got, options.Mapping) {

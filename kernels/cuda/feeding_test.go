@@ -16,6 +16,7 @@ import (
 	"github.com/myriad/myriad/bench/conformance"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cuda"
+	"github.com/myriad/myriad/kernels/engine"
 	"github.com/myriad/myriad/optim"
 )
 
@@ -30,10 +31,10 @@ func TestCohortsReserveOnlyTheDataThatTheyHave(t *testing.T) {
 		runs[i].Data, runs[i].Settings["epochs"] = runs[0].Data, 1e15
 	}
 	var delivered atomic.Int64
-	cohorts := make([]*kernels.Cohort, count)
+	cohorts := make([]*engine.Cohort, count)
 	for i := range cohorts {
 		cohorts[i], _ = conformance.Cohort(recipe, runs...)
-		cohorts[i].Done = func(int, *kernels.Result) error {
+		cohorts[i].Done = func(int, *engine.Result) error {
 			if delivered.Add(1) == count {
 				cancel()
 			}
@@ -47,22 +48,22 @@ func TestCohortsReserveOnlyTheDataThatTheyHave(t *testing.T) {
 
 func TestTheHostLetsGoOfDataThatIsOnTheCard(t *testing.T) {
 	recipe, runs := small(t, 1)
-	var given []weak.Pointer[kernels.Data]
+	var given []weak.Pointer[engine.Data]
 	var lock sync.Mutex
 	alive := -1
-	cohort := &kernels.Cohort{
+	cohort := &engine.Cohort{
 		Recipe: recipe, Runs: 50, Planned: 1,
-		Run: func(i int) kernels.Run {
+		Run: func(i int) engine.Run {
 			lock.Lock()
 			defer lock.Unlock()
-			run := kernels.Run{Data: problem(2, 2, 1, 7).Data(uint64(i)), Settings: runs[0].Settings}
+			run := engine.Run{Data: problem(2, 2, 1, 7).Data(uint64(i)), Settings: runs[0].Settings}
 			given = append(given, weak.Make(run.Data))
 			return run
 		},
-		Done: func(int, *kernels.Result) error { return nil },
+		Done: func(int, *engine.Result) error { return nil },
 		Checkpoint: func(int, []float64) error { // while runs are in their slots
 			runtime.GC()
-			alive = max(alive, len(slices.DeleteFunc(slices.Clone(given), func(p weak.Pointer[kernels.Data]) bool { return p.Value() == nil })))
+			alive = max(alive, len(slices.DeleteFunc(slices.Clone(given), func(p weak.Pointer[engine.Data]) bool { return p.Value() == nil })))
 			return nil
 		},
 		CheckpointEvery: time.Nanosecond,
@@ -79,7 +80,7 @@ func TestLaunchesGoOnDuringASlowDelivery(t *testing.T) {
 	cohort, _ := conformance.Cohort(recipe, runs...)
 	second := make(chan struct{})
 	cohort.Checkpoint, cohort.CheckpointEvery = func(int, []float64) error { return nil }, time.Nanosecond // one epoch to a launch
-	cohort.Done = func(i int, _ *kernels.Result) error {
+	cohort.Done = func(i int, _ *engine.Result) error {
 		if i == 1 {
 			close(second)
 		}
@@ -96,11 +97,11 @@ func TestLaunchesGoOnDuringASlowDelivery(t *testing.T) {
 }
 
 // firstRound cancels an endless cohort as it is first asked for runs, and returns how many it is asked for.
-func firstRound(t *testing.T, backend *cuda.Backend, recipe kernels.Recipe, run kernels.Run) int {
+func firstRound(t *testing.T, backend *cuda.Backend, recipe kernels.Recipe, run engine.Run) int {
 	ctx, cancel := context.WithCancel(t.Context())
 	var asked atomic.Int64
-	cohort := &kernels.Cohort{Recipe: recipe, Runs: many, Done: func(int, *kernels.Result) error { return nil }}
-	cohort.Run = func(i int) kernels.Run {
+	cohort := &engine.Cohort{Recipe: recipe, Runs: many, Done: func(int, *engine.Result) error { return nil }}
+	cohort.Run = func(i int) engine.Run {
 		if asked.Add(1); i == 1 {
 			cancel()
 		}
@@ -130,10 +131,10 @@ func TestAFailureToPrepareLosesNoRunOfTheLaunch(t *testing.T) {
 	})
 	backend := open(t, cuda.Options{})
 	slots := firstRound(t, backend, recipe, runs[0])
-	cohort, got := conformance.Cohort(recipe, append(slices.Repeat(runs, slots), kernels.Run{Data: runs[0].Data})...)
+	cohort, got := conformance.Cohort(recipe, append(slices.Repeat(runs, slots), engine.Run{Data: runs[0].Data})...)
 	cohort.Planned = many
 	err := backend.Train(t.Context(), cohort)
-	if lost := slices.IndexFunc(got, func(r kernels.Result) bool { return r.Status == kernels.Running }); err == nil || lost != slots {
+	if lost := slices.IndexFunc(got, func(r engine.Result) bool { return r.Status == kernels.Running }); err == nil || lost != slots {
 		t.Errorf("Train returned %v, and lacks run %d of %d", err, lost, slots)
 	}
 }

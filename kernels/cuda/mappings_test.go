@@ -15,6 +15,7 @@ import (
 	"github.com/myriad/myriad/kernels/cpu"
 	"github.com/myriad/myriad/kernels/cuda"
 	"github.com/myriad/myriad/kernels/cuda/internal/mapping"
+	"github.com/myriad/myriad/kernels/engine"
 	"github.com/myriad/myriad/optim"
 )
 
@@ -25,19 +26,19 @@ func problem(inputs, hidden, outputs int, counts ...int) conformance.Problem {
 }
 
 // runsOf returns runs in float64 with their own data and lengths.
-func runsOf(t testing.TB, p conformance.Problem, choices optim.Choices, count int) (kernels.Recipe, []kernels.Run) {
+func runsOf(t testing.TB, p conformance.Problem, choices optim.Choices, count int) (kernels.Recipe, []engine.Run) {
 	choices = maps.Clone(choices)
 	choices["precision"] = "float64"
 	configuration, recipe := p.Configure(t, choices, nil)
-	runs := make([]kernels.Run, count)
+	runs := make([]engine.Run, count)
 	for i := range runs {
-		runs[i] = kernels.Run{Seed: uint64(i), Data: p.Data(uint64(i)), Settings: maps.Clone(configuration.Settings)}
+		runs[i] = engine.Run{Seed: uint64(i), Data: p.Data(uint64(i)), Settings: maps.Clone(configuration.Settings)}
 		runs[i].Settings["epochs"] += float64(i % 3)
 	}
 	return recipe, runs
 }
 
-func matchCPU(t *testing.T, recipe kernels.Recipe, runs []kernels.Run, got []kernels.Result) {
+func matchCPU(t *testing.T, recipe kernels.Recipe, runs []engine.Run, got []engine.Result) {
 	t.Helper()
 	host, err := cpu.New(cpu.Options{})
 	if err != nil {
@@ -111,7 +112,7 @@ func TestKeptProductsResume(t *testing.T) {
 }
 
 // cooperative is a run of SCG, validated as it goes, with just enough work for two blocks.
-func cooperative(t *testing.T) (kernels.Recipe, []kernels.Run) {
+func cooperative(t *testing.T) (kernels.Recipe, []engine.Run) {
 	return runsOf(t, problem(64, 4, 1, 4000, 40), optim.Choices{"epochs": 22, "stop": "patience:1000", "check_every": 3}, 1)
 }
 
@@ -124,7 +125,7 @@ func TestSeveralBlocksResume(t *testing.T) {
 }
 
 // trainAndResume checks a run against the CPU, and against itself from its last checkpoint. It returns the mapping.
-func trainAndResume(t *testing.T, backend *cuda.Backend, recipe kernels.Recipe, runs []kernels.Run) mapping.Mapping {
+func trainAndResume(t *testing.T, backend *cuda.Backend, recipe kernels.Recipe, runs []engine.Run) mapping.Mapping {
 	t.Helper()
 	cohort, whole := conformance.Cohort(recipe, runs...)
 	resumed := slices.Clone(runs)

@@ -9,6 +9,7 @@ import (
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cuda/internal/emit"
 	"github.com/myriad/myriad/kernels/cuda/internal/record"
+	"github.com/myriad/myriad/kernels/engine"
 	"github.com/myriad/myriad/kernels/program"
 )
 
@@ -53,6 +54,6 @@ func (b *Backend) Mappings(ctx context.Context, recipe kernels.Recipe, runs int)
 }
 
 // WithMapping returns a backend on the same GPUs that uses one of the [Backend.Mappings]. It lasts until this one is closed.
-func (b *Backend) WithMapping(name string) kernels.Backend {
+func (b *Backend) WithMapping(name string) engine.Backend {
 	return &Backend{cards: b.cards, builder: b.builder, mapping: name, version: b.version, checking: b.checking}
 }

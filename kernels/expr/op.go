@@ -12,7 +12,7 @@ const (
 	Placeholder           // stands for something that tracing supplies, by Name
 	Input                 // a row's scaled inputs
 	Target                // a row's scaled targets
-	Unit                  // what a scaled target's 1 is in the units of errors: kernels.Data.TargetUnit
+	Unit                  // what a scaled target's 1 is in the units of errors: engine.Data.TargetUnit
 
 	// Elementwise. A scalar operand, or a Rows operand of width 1, is repeated to fit the others.
 

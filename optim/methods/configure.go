@@ -10,6 +10,7 @@ import (
 
 	"github.com/myriad/myriad/internal/key"
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/program"
 	"github.com/myriad/myriad/optim"
 	"github.com/myriad/myriad/optim/policy"
 )
@@ -32,7 +33,7 @@ type Configuration struct {
 	// Choices holds just the keys that matter to this configuration, with defaults filled in.
 	Choices  optim.Choices
 	Method   Training
-	Settings kernels.Settings
+	Settings program.Settings
 	Structure
 	LossKeys  *key.Group
 	Epochs    int
@@ -60,10 +61,10 @@ type Structure struct {
 func (c *Configuration) Prunes() bool { return c.Method.Policy.Pruning.By != policy.NoPruning }
 
 // Recipe is the configuration applied to a model, which must have its loss, and to so many rows in each part.
-func (c *Configuration) Recipe(model *kernels.Model, counts [3]int) kernels.Recipe {
+func (c *Configuration) Recipe(model *program.Model, counts [3]int) kernels.Recipe {
 	return kernels.Recipe{
 		Model: model, Method: c.Method, Precision: c.Precision, Batch: c.Batch, Shuffle: c.Shuffle,
-		Fixed: kernels.Zeros(c.Settings), Counts: counts,
+		Fixed: program.Zeros(c.Settings), Counts: counts,
 	}
 }
 
@@ -87,7 +88,7 @@ func Configure(choices optim.Choices, context Context) (*Configuration, error) {
 // Configure reads the training keys that a configuration uses. Every number that the resolver then holds becomes a
 // setting, including those that it had read before. The error is the resolver's.
 func (catalogue *Catalogue) Configure(r *key.Resolver, context Context) (*Configuration, error) {
-	c := &Configuration{Choices: r.Choices, Settings: kernels.Settings{initSetting: context.Init, curveSetting: 1}}
+	c := &Configuration{Choices: r.Choices, Settings: program.Settings{initSetting: context.Init, curveSetting: 1}}
 	c.Method.Targets, c.Method.Start, c.Method.Curve = context.Targets, context.Start, context.Curve
 	c.Epochs, c.Precision, c.Loss = epochs.Read(r), precision.Read(r), catalogue.loss.ReadOr(r, cmp.Or(context.Loss, "squared"))
 	decay.Read(r)

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/engine"
+	"github.com/myriad/myriad/kernels/program"
 )
 
 // An Outcome is what a run achieved with the weights that it kept.
@@ -29,7 +31,7 @@ type Point struct {
 }
 
 // Outcome reads the result of a run that used the configuration.
-func (c *Configuration) Outcome(result *kernels.Result) Outcome {
+func (c *Configuration) Outcome(result *engine.Result) Outcome {
 	o := Outcome{Status: result.Status, Epochs: min(result.Epochs, c.Epochs), Weights: int(result.Outputs[0])}
 	o.Gradients = o.Epochs * c.Gradients
 	for part := range o.Loss {
@@ -50,7 +52,7 @@ func (c *Configuration) Outcome(result *kernels.Result) Outcome {
 	return o
 }
 
-// Rescale takes the figures of a regression from its table's [kernels.Table.ErrorUnit] to the targets' own units.
+// Rescale takes the figures of a regression from its table's [engine.Table.ErrorUnit] to the targets' own units.
 func (c *Configuration) Rescale(o *Outcome, unit float64) {
 	square := unit * unit
 	if !c.Method.LossInUnits {
@@ -103,7 +105,7 @@ const curveGrid, curveGrowth, curvePoints = 5, 1.25, 72
 const curveSetting = "(curve)"
 
 // SkipCurve changes one run's settings so that it spends no time on a learning curve.
-func SkipCurve(settings kernels.Settings) { settings[curveSetting] = 0 }
+func SkipCurve(settings program.Settings) { settings[curveSetting] = 0 }
 
 func (r *run) logCurve() {
 	s, next := r.s, r.s.Scalar("(next point)")

@@ -11,12 +11,13 @@ import (
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu"
+	"github.com/myriad/myriad/kernels/engine"
 	"github.com/myriad/myriad/optim"
 	"github.com/myriad/myriad/optim/methods"
 )
 
 // train takes some seeds through a configuration, and returns their outcomes and weights.
-func train(t *testing.T, p conformance.Problem, data *kernels.Data, choices optim.Choices, start []float64, seeds int) ([]methods.Outcome, []kernels.Result) {
+func train(t *testing.T, p conformance.Problem, data *engine.Data, choices optim.Choices, start []float64, seeds int) ([]methods.Outcome, []engine.Result) {
 	t.Helper()
 	backend, err := cpu.New(cpu.Options{})
 	if err != nil {
@@ -24,9 +25,9 @@ func train(t *testing.T, p conformance.Problem, data *kernels.Data, choices opti
 	}
 	p.Counts = data.Counts()
 	configuration, recipe := p.Configure(t, choices, start)
-	var runs []kernels.Run
+	var runs []engine.Run
 	for seed := range seeds {
-		runs = append(runs, kernels.Run{Seed: uint64(seed), Data: data, Settings: configuration.Settings})
+		runs = append(runs, engine.Run{Seed: uint64(seed), Data: data, Settings: configuration.Settings})
 	}
 	results := conformance.Train(t, backend, recipe, runs...)
 	outcomes := make([]methods.Outcome, seeds)
@@ -37,8 +38,8 @@ func train(t *testing.T, p conformance.Problem, data *kernels.Data, choices opti
 }
 
 // rows makes training data of rows whose last column is the target.
-func rows(values ...[]float64) *kernels.Data {
-	data := &kernels.Data{Table: &kernels.Table{Inputs: len(values[0]) - 1, Targets: 1, Values: slices.Concat(values...)}}
+func rows(values ...[]float64) *engine.Data {
+	data := &engine.Data{Table: &engine.Table{Inputs: len(values[0]) - 1, Targets: 1, Values: slices.Concat(values...)}}
 	for i := range values {
 		data.Rows[kernels.Train] = append(data.Rows[kernels.Train], int32(i))
 	}
@@ -69,7 +70,7 @@ func TestHardStartsAndLongRunsStayFinite(t *testing.T) {
 	for _, c := range []struct {
 		name    string
 		problem conformance.Problem
-		data    *kernels.Data
+		data    *engine.Data
 		start   []float64
 		epochs  int
 		loss    float64 // that must not be exceeded

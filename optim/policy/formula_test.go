@@ -8,6 +8,8 @@ import (
 	"github.com/myriad/myriad/bench/conformance"
 	"github.com/myriad/myriad/graph/reference"
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/engine"
+	"github.com/myriad/myriad/kernels/program"
 	"github.com/myriad/myriad/optim/policy"
 )
 
@@ -15,7 +17,7 @@ import (
 var weights = []float64{0.9, -0.4, 1.3, 0.2, 0.6, -0.7, -1.1, 0, 0.5, 0.1}
 
 // evaluate leaves a vector that is computed at those weights in a result.
-func evaluate(t *testing.T, data *kernels.Data, settings kernels.Settings, vector func(*kernels.Step) kernels.Value) []float64 {
+func evaluate(t *testing.T, data *engine.Data, settings program.Settings, vector func(*kernels.Step) kernels.Value) []float64 {
 	t.Helper()
 	return execute(t, data, func(s *kernels.Step) func() {
 		s.Weights().Set(s.Constant("start", weights))
@@ -36,7 +38,7 @@ func differences(f func(w []float64) float64) (first, second []float64) {
 	return first, second
 }
 
-func lossOf(t *testing.T, data *kernels.Data, rows []int32) func(w []float64) float64 {
+func lossOf(t *testing.T, data *engine.Data, rows []int32) func(w []float64) float64 {
 	oracle := reference.NewOracle(problem.Definition("squared"), kernels.Float64)
 	return func(w []float64) float64 {
 		values, err := oracle.At(data, rows, w, nil)
@@ -62,7 +64,7 @@ func TestPenaltyGradients(t *testing.T) {
 			}
 			return total
 		})
-		got := evaluate(t, data, kernels.Settings{"penalty_strength": strength, "penalty_scale": scale}, func(s *kernels.Step) kernels.Value {
+		got := evaluate(t, data, program.Settings{"penalty_strength": strength, "penalty_scale": scale}, func(s *kernels.Step) kernels.Value {
 			policy.Policy{Penalty: policy.Penalty{Term: term, Schedule: policy.Constant}}.Install(s)
 			_, gradient := s.Gradient(s.Weights())
 			return gradient

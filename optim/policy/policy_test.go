@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/program"
 	"github.com/myriad/myriad/optim/policy"
 )
 
@@ -43,7 +44,7 @@ func TestStoppingRules(t *testing.T) {
 		{"convergence epoch by epoch", policy.Policy{Stop: policy.Convergence}, 0, script{training: curve{3, 2, 1, 1, 1}}, kernels.Converged, 4, 4},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			play(t, c.policy, c.script, kernels.Settings{"stop": c.limit}).ends(t, c.status, c.epochs, c.kept)
+			play(t, c.policy, c.script, program.Settings{"stop": c.limit}).ends(t, c.status, c.epochs, c.kept)
 		})
 	}
 }
@@ -53,7 +54,7 @@ var overtrains = curve{5, 4, 4.5, 4.6, 4.2, 3, 3.1, 3.2, 3.3, 2}
 
 func TestTheRateFallsAtOvertrainingAndOnlyThenMayTheRunStop(t *testing.T) {
 	p := policy.Policy{Stop: policy.Up, Overtraining: policy.Up, Slowing: true}
-	st := play(t, p, script{validation: overtrains}, kernels.Settings{"rate_factor": 0.1, "stop": 1})
+	st := play(t, p, script{validation: overtrains}, program.Settings{"rate_factor": 0.1, "stop": 1})
 	equal(t, "rate", st.rate, 1, 1, 1, 1, 0.1, 0.1, 0.1)
 	st.ends(t, kernels.Stopped, 7, 6)
 }
@@ -62,7 +63,7 @@ func TestPenaltySchedules(t *testing.T) {
 	schedule := func(schedule policy.Schedule) policy.Policy {
 		return policy.Policy{Overtraining: policy.Up, Penalty: policy.Penalty{Term: policy.Decay, Schedule: schedule}}
 	}
-	settings := kernels.Settings{"penalty_strength": 0.5, "penalty_step": 1, "desired_loss": 2}
+	settings := program.Settings{"penalty_strength": 0.5, "penalty_step": 1, "desired_loss": 2}
 	equal(t, "constant", play(t, schedule(policy.Constant), script{validation: overtrains[:3]}, settings).strength, 0.5, 0.5, 0.5)
 
 	late := play(t, schedule(policy.Late), script{validation: overtrains}, settings)
@@ -80,29 +81,29 @@ func TestPenaltySchedules(t *testing.T) {
 func TestAutoPruning(t *testing.T) {
 	magnitude := policy.Policy{Stop: policy.Up, Overtraining: policy.Up, Pruning: policy.Pruning{By: policy.Magnitude, Rate: "rate"}}
 	t.Run("the smallest go at each overtraining, and the best mask comes back", func(t *testing.T) {
-		st := play(t, magnitude, script{validation: overtrains[:9]}, kernels.Settings{"stop": 1})
+		st := play(t, magnitude, script{validation: overtrains[:9]}, program.Settings{"stop": 1})
 		equal(t, "weights left", st.left, 10, 10, 10, 8, 8, 8, 8, 6, 6)
 		equal(t, "the optimizer is told", st.changed, 0, 0, 0, 1, 0, 0, 0, 1, 0)
 		equal(t, "weights", st.Weights[:3], 0, 0, 6.03)
 		equal(t, "weights left at the end", st.Outputs, 8)
 	})
 	t.Run("or after a wait, down to the last weight", func(t *testing.T) {
-		st := play(t, magnitude, script{validation: curve{9, 8, 7, 6, 5, 4, 3, 4, 5, 6}}, kernels.Settings{"prune_wait": 2, "prune_share": 0.5, "stop": 1})
+		st := play(t, magnitude, script{validation: curve{9, 8, 7, 6, 5, 4, 3, 4, 5, 6}}, program.Settings{"prune_wait": 2, "prune_share": 0.5, "stop": 1})
 		equal(t, "weights left", st.left, 10, 5, 5, 2, 2, 1, 1, 1)
 		st.ends(t, kernels.Stopped, 8, 7)
 	})
 	t.Run("or to a limit, where the last weights are kept", func(t *testing.T) {
 		p := policy.Policy{Overtraining: policy.Up, Pruning: policy.Pruning{By: policy.Magnitude, Limited: true, Rate: "rate"}}
-		st := play(t, p, script{validation: curve{9, 8, 7, 6}}, kernels.Settings{"prune_wait": 1, "prune_share": 0.3, "prune_limit": 0.4})
+		st := play(t, p, script{validation: curve{9, 8, 7, 6}}, program.Settings{"prune_wait": 1, "prune_share": 0.3, "prune_limit": 0.4})
 		equal(t, "weights left", st.left, 7, 6, 6, 6)
 	})
 	t.Run("until it breaks down", func(t *testing.T) {
-		st := play(t, magnitude, script{validation: curve{2, 1, 1.6, 1.4, 1.7, 1.6, 1, 1}}, kernels.Settings{"prune_wait": 2, "breakdown": 50})
+		st := play(t, magnitude, script{validation: curve{2, 1, 1.6, 1.4, 1.7, 1.6, 1, 1}}, program.Settings{"prune_wait": 2, "breakdown": 50})
 		st.ends(t, kernels.Stopped, 6, 2)
 	})
 	t.Run("at convergence", func(t *testing.T) {
 		p := policy.Policy{CheckEvery: 2, Pruning: policy.Pruning{By: policy.OBD, AtConvergence: true, Rate: "rate"}}
-		st := play(t, p, script{training: curve{3, 2, 1, 1, 3, 2, 1, 1, 1}}, kernels.Settings{"prune_share": 0})
+		st := play(t, p, script{training: curve{3, 2, 1, 1, 3, 2, 1, 1, 1}}, program.Settings{"prune_share": 0})
 		if st.left[2] != 10 || st.left[3] >= 10 || st.left[6] != st.left[3] || st.left[7] >= st.left[6] {
 			t.Errorf("weights left: %v, want falls at epochs 4 and 8", st.left)
 		}
@@ -110,7 +111,7 @@ func TestAutoPruning(t *testing.T) {
 	t.Run("a restart draws new weights at the first rate", func(t *testing.T) {
 		p := magnitude
 		p.Slowing, p.Pruning.Restart = true, true
-		st := play(t, p, script{validation: overtrains}, kernels.Settings{"rate_factor": 0.1})
+		st := play(t, p, script{validation: overtrains}, program.Settings{"rate_factor": 0.1})
 		equal(t, "stream", st.stream, 0, 0, 0, 2, 2, 2, 2, 4, 4, 4)
 		equal(t, "rate", st.rate, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1)
 	})
@@ -127,7 +128,7 @@ func TestEpsiPrunesAndRevivesByARisingThreshold(t *testing.T) {
 	}
 	statistic := math.Abs(sum) / math.Sqrt(squares-sum*sum/30)
 	p := policy.Policy{Stop: policy.Patience, Overtraining: policy.Up, Pruning: policy.Pruning{By: policy.Epsi, Rate: "rate"}}
-	st := play(t, p, script{validation: make(curve, 12)}, kernels.Settings{
+	st := play(t, p, script{validation: make(curve, 12)}, program.Settings{
 		"prune_wait": 1, "stop": 1, "epsi_scale": 1e30, "epsi_start": 0.1 * statistic, "epsi_step": 0.2 * statistic, "epsi_max": 1.3 * statistic,
 	})
 	equal(t, "weights left", st.left, 0, 1, 0, 1, 0, 0, 0, 0, 0)

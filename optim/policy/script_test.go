@@ -10,6 +10,8 @@ import (
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu"
+	"github.com/myriad/myriad/kernels/engine"
+	"github.com/myriad/myriad/kernels/program"
 	"github.com/myriad/myriad/optim/policy"
 )
 
@@ -18,7 +20,7 @@ var number = kernels.Number
 // problem has ten weights.
 var problem = conformance.Problem{Layers: graph.Layers{Inputs: 1, Hidden: []int{3}, Outputs: 1, Activation: "tanh", Output: "linear"}, Counts: [3]int{30}}
 
-func execute(t *testing.T, data *kernels.Data, method conformance.Method, settings kernels.Settings) kernels.Result {
+func execute(t *testing.T, data *engine.Data, method conformance.Method, settings program.Settings) engine.Result {
 	t.Helper()
 	backend, err := cpu.New(cpu.Options{})
 	if err != nil {
@@ -29,7 +31,7 @@ func execute(t *testing.T, data *kernels.Data, method conformance.Method, settin
 		t.Fatal(err)
 	}
 	recipe := kernels.Recipe{Model: model, Method: method, Precision: kernels.Float64, Counts: problem.Counts}
-	return conformance.Train(t, backend, recipe, kernels.Run{Data: data, Settings: settings})[0]
+	return conformance.Train(t, backend, recipe, engine.Run{Data: data, Settings: settings})[0]
 }
 
 // A script stands in for training. In epoch e the losses are its e-th, and weight i becomes e + (i + 1)/100.
@@ -58,15 +60,15 @@ func (sc *script) Reinitialize(stream kernels.Value) { sc.s.Scalar("stream").Set
 
 // A story is what a policy did, with an entry for each epoch.
 type story struct {
-	kernels.Result
+	engine.Result
 	rate, strength, left, changed, stream []float64
 }
 
-func play(t *testing.T, p policy.Policy, sc script, settings kernels.Settings) story {
+func play(t *testing.T, p policy.Policy, sc script, settings program.Settings) story {
 	t.Helper()
 	const columns = 5
 	epochs := max(len(sc.validation), len(sc.training))
-	all := kernels.Settings{"epochs": float64(epochs), "rate": 1, "overtraining": 2, "stop": 1000, "prune_wait": 1000, "breakdown": 1000, "prune_share": 0.2}
+	all := program.Settings{"epochs": float64(epochs), "rate": 1, "overtraining": 2, "stop": 1000, "prune_wait": 1000, "breakdown": 1000, "prune_share": 0.2}
 	maps.Copy(all, settings)
 	p.CheckEvery = max(p.CheckEvery, 1)
 	st := story{Result: execute(t, problem.Data(0), func(s *kernels.Step) func() {

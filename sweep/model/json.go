@@ -12,6 +12,8 @@ import (
 	"github.com/myriad/myriad/dataset/badinput"
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/engine"
+	"github.com/myriad/myriad/kernels/program"
 )
 
 // FormatVersion is the version of the JSON that [Model.WriteJSON] writes.
@@ -27,8 +29,8 @@ type document struct {
 	Output     string            `json:"output"`
 	Shortcuts  bool              `json:"shortcuts"`
 	Precision  kernels.Precision `json:"precision"`
-	Graph      *kernels.Model    `json:"graph,omitempty"`
-	Settings   kernels.Settings  `json:"settings,omitempty"`
+	Graph      *program.Model    `json:"graph,omitempty"`
+	Settings   program.Settings  `json:"settings,omitempty"`
 	network
 	Members []network `json:"members,omitempty"`
 }
@@ -41,7 +43,7 @@ type network struct {
 	Weights       []float64     `json:"weights,omitempty"`
 }
 
-// scaling is a [kernels.Affine] with the names of the file.
+// scaling is a [engine.Affine] with the names of the file.
 type scaling struct {
 	Shift float64 `json:"shift"`
 	Scale float64 `json:"scale"`
@@ -170,7 +172,7 @@ func (d *document) model() (*Model, error) {
 			}
 		}
 		for _, column := range append(n.InputScaling, n.OutputScaling...) {
-			member.Columns = append(member.Columns, kernels.Affine(column))
+			member.Columns = append(member.Columns, engine.Affine(column))
 		}
 		m.Members = append(m.Members, member)
 	}

@@ -10,7 +10,9 @@ import (
 	"github.com/myriad/myriad/dataset/badinput"
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/engine"
 	"github.com/myriad/myriad/kernels/expr"
+	"github.com/myriad/myriad/kernels/program"
 )
 
 // A Model is one trained network, or an ensemble of networks of one shape whose outputs are averaged.
@@ -21,8 +23,8 @@ type Model struct {
 	// Network is a [graph.Layers] or a user's own graph. Where it is nil, Graph is the network in its lowered form,
 	// with the values of its Settings.
 	Network  graph.Network
-	Graph    *kernels.Model
-	Settings kernels.Settings
+	Graph    *program.Model
+	Settings program.Settings
 	// Output is one of [graph.OutputUnits].
 	Output    string
 	Precision kernels.Precision
@@ -33,8 +35,8 @@ type Model struct {
 type Member struct {
 	// Run is the run's id.
 	Run string
-	// Columns is the run's [kernels.Data.Columns]: a map for each input of the network, then for each output.
-	Columns []kernels.Affine
+	// Columns is the run's [engine.Data.Columns]: a map for each input of the network, then for each output.
+	Columns []engine.Affine
 	// Weights is the run's flat vector.
 	Weights []float64
 }
@@ -71,7 +73,7 @@ func (m *Model) checkMember(member Member) error {
 	if columns := inputs + m.Coding.Outputs; len(member.Columns) != columns {
 		return badinput.Errorf("the scaling has %d columns, but the model has %d inputs and outputs", len(member.Columns), columns)
 	}
-	if slices.ContainsFunc(member.Columns[inputs:], func(column kernels.Affine) bool { return column.Scale == 0 }) {
+	if slices.ContainsFunc(member.Columns[inputs:], func(column engine.Affine) bool { return column.Scale == 0 }) {
 		return badinput.Errorf("an output's scale is 0")
 	}
 	if slices.ContainsFunc(member.Weights, func(w float64) bool { return math.IsNaN(w) || math.IsInf(w, 0) }) {
@@ -83,7 +85,7 @@ func (m *Model) checkMember(member Member) error {
 func (m *Model) classifies() bool { return m.Schema.Task == dataset.Classification }
 
 // lower checks the model, and returns the graph from which both predictions and ONNX are made.
-func (m *Model) lower() (*kernels.Model, error) {
+func (m *Model) lower() (*program.Model, error) {
 	if err := m.check(); err != nil {
 		return nil, err
 	}

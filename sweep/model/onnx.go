@@ -9,6 +9,7 @@ import (
 	"github.com/myriad/myriad/dataset"
 	"github.com/myriad/myriad/dataset/badinput"
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/engine"
 	"github.com/myriad/myriad/sweep/model/internal/onnx"
 )
 
@@ -169,26 +170,26 @@ func (m *Model) onnxCategory(g *onnx.Graph, of onnx.Type, input dataset.Input, t
 }
 
 // onnxScale applies each column's map. Floats have the shift subtracted in two parts, as one may not hold all its digits.
-func onnxScale(g *onnx.Graph, raw onnx.Value, from, to onnx.Type, columns []kernels.Affine) onnx.Value {
-	shifted := g.Op("Sub", raw, perColumn(g, from, columns, func(c kernels.Affine) float64 { return c.Shift }))
+func onnxScale(g *onnx.Graph, raw onnx.Value, from, to onnx.Type, columns []engine.Affine) onnx.Value {
+	shifted := g.Op("Sub", raw, perColumn(g, from, columns, func(c engine.Affine) float64 { return c.Shift }))
 	if from == onnx.Float {
-		shifted = g.Op("Sub", shifted, perColumn(g, from, columns, func(c kernels.Affine) float64 { return c.Shift - float64(float32(c.Shift)) }))
+		shifted = g.Op("Sub", shifted, perColumn(g, from, columns, func(c engine.Affine) float64 { return c.Shift - float64(float32(c.Shift)) }))
 	}
-	scaled := convert(g, g.Op("Mul", shifted, perColumn(g, from, columns, func(c kernels.Affine) float64 { return c.Scale })), from, to)
+	scaled := convert(g, g.Op("Mul", shifted, perColumn(g, from, columns, func(c engine.Affine) float64 { return c.Scale })), from, to)
 	// Some runtimes have IsNaN only for floats, and NaN stays NaN as one.
 	missing := g.Op("IsNaN", convert(g, raw, from, onnx.Float))
-	return g.Op("Where", missing, perColumn(g, to, columns, func(c kernels.Affine) float64 { return c.Fill }), scaled)
+	return g.Op("Where", missing, perColumn(g, to, columns, func(c engine.Affine) float64 { return c.Fill }), scaled)
 }
 
-func onnxUnscale(g *onnx.Graph, output onnx.Value, of onnx.Type, columns []kernels.Affine) onnx.Value {
-	if !slices.ContainsFunc(columns, func(c kernels.Affine) bool { return c.Shift != 0 || c.Scale != 1 }) {
+func onnxUnscale(g *onnx.Graph, output onnx.Value, of onnx.Type, columns []engine.Affine) onnx.Value {
+	if !slices.ContainsFunc(columns, func(c engine.Affine) bool { return c.Shift != 0 || c.Scale != 1 }) {
 		return output
 	}
-	scale := perColumn(g, of, columns, func(c kernels.Affine) float64 { return c.Scale })
-	return g.Op("Add", g.Op("Div", output, scale), perColumn(g, of, columns, func(c kernels.Affine) float64 { return c.Shift }))
+	scale := perColumn(g, of, columns, func(c engine.Affine) float64 { return c.Scale })
+	return g.Op("Add", g.Op("Div", output, scale), perColumn(g, of, columns, func(c engine.Affine) float64 { return c.Shift }))
 }
 
-func perColumn(g *onnx.Graph, of onnx.Type, columns []kernels.Affine, field func(kernels.Affine) float64) onnx.Value {
+func perColumn(g *onnx.Graph, of onnx.Type, columns []engine.Affine, field func(engine.Affine) float64) onnx.Value {
 	values := make([]float64, len(columns))
 	for i, column := range columns {
 		values[i] = field(column)

@@ -2,8 +2,8 @@ package model
 
 import (
 	"github.com/myriad/myriad/dataset/badinput"
-	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/expr"
+	"github.com/myriad/myriad/kernels/program"
 	"github.com/myriad/myriad/sweep/model/internal/onnx"
 )
 
@@ -14,7 +14,7 @@ type onnxNetwork struct {
 	real     onnx.Type
 	inputs   onnx.Value
 	weights  []float64
-	settings kernels.Settings
+	settings program.Settings
 
 	values map[*expr.Node]onnx.Value
 	perRow map[*expr.Node]bool

@@ -18,6 +18,7 @@ import (
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/expr"
+	"github.com/myriad/myriad/kernels/program"
 	"github.com/myriad/myriad/sweep/model"
 )
 
@@ -76,7 +77,7 @@ func TestONNXRuntimeOnEachOperation(t *testing.T) {
 			a, b := expr.Features(lowered.Output, 0, 1), expr.Features(lowered.Output, 1, 1)
 			lowered.Net = expr.Join(operation(a, b), expr.SpreadTo(expr.Named("gain", expr.Scalar, 1), 1))
 			lowered.Output, lowered.Settings = lowered.Net, []string{"gain"}
-			m.Network, m.Graph, m.Settings, m.Precision = nil, lowered, kernels.Settings{"gain": 0.7}, precision
+			m.Network, m.Graph, m.Settings, m.Precision = nil, lowered, program.Settings{"gain": 0.7}, precision
 			models, names = append(models, m), append(names, fmt.Sprint(name, " ", precision))
 		}
 	}

@@ -7,8 +7,8 @@ import (
 
 	"github.com/myriad/myriad/dataset"
 	"github.com/myriad/myriad/dataset/badinput"
-	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu"
+	"github.com/myriad/myriad/kernels/engine"
 )
 
 // batchValues is about how many inputs and outputs a batch holds, so that it stays in the cache.
@@ -144,11 +144,11 @@ func (m *Model) newPredictor() (*predictor, error) {
 
 // predict averages the members' outputs, each in the targets' own units, for a batch of raw inputs.
 func (p *predictor) predict(inputs []float64) (*Predictions, error) {
-	table := &kernels.Table{Inputs: p.inputs, Values: inputs, Origin: p.origin, Units: p.units}
+	table := &engine.Table{Inputs: p.inputs, Values: inputs, Origin: p.origin, Units: p.units}
 	width := p.Coding.Outputs
 	mean := make([]float64, table.Rows()*width)
 	for _, member := range p.Members {
-		data := &kernels.Data{Table: table, Rows: [3][]int32{p.rows[:table.Rows()]}, Columns: member.Columns[:p.inputs]}
+		data := &engine.Data{Table: table, Rows: [3][]int32{p.rows[:table.Rows()]}, Columns: member.Columns[:p.inputs]}
 		outputs, err := p.forward.Predict(member.Weights, data)
 		if err != nil {
 			return nil, err

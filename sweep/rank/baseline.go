@@ -9,6 +9,7 @@ import (
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu"
+	"github.com/myriad/myriad/kernels/engine"
 	"github.com/myriad/myriad/sweep"
 )
 
@@ -58,7 +59,7 @@ func (s *scorer) baseline(leader sweep.Summary) (series, *Entry, error) {
 }
 
 // meansAndTargets gives the means of a replicate's training targets, and a part's rows with a single input of 0.
-func meansAndTargets(replicate *kernels.Data, part kernels.Part) (means []float64, data *kernels.Data) {
+func meansAndTargets(replicate *engine.Data, part kernels.Part) (means []float64, data *engine.Data) {
 	from := replicate.Table
 	targets := func(row int32) []float64 { return from.Values[int(row)*from.Columns()+from.Inputs:][:from.Targets] }
 	means = make([]float64, from.Targets)
@@ -68,7 +69,7 @@ func meansAndTargets(replicate *kernels.Data, part kernels.Part) (means []float6
 	for j := range means {
 		means[j] /= float64(len(replicate.Rows[kernels.Train]))
 	}
-	data = &kernels.Data{Table: &kernels.Table{Inputs: 1, Targets: from.Targets}}
+	data = &engine.Data{Table: &engine.Table{Inputs: 1, Targets: from.Targets}}
 	for i, row := range replicate.Rows[part] {
 		data.Table.Values = append(append(data.Table.Values, 0), targets(row)...)
 		data.Rows[kernels.Train] = append(data.Rows[kernels.Train], int32(i))
@@ -97,7 +98,7 @@ func (s *scorer) newConstant(c int, measure Measure) (*constant, error) {
 	return k, err
 }
 
-func (k *constant) scores(means []float64, data *kernels.Data) ([]float64, error) {
+func (k *constant) scores(means []float64, data *engine.Data) ([]float64, error) {
 	weights := append(make([]float64, k.Outputs), means...)
 	biases := weights[k.Outputs:]
 	if k.IsShare() { // it answers with one class even where several are the most frequent

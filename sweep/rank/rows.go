@@ -10,6 +10,8 @@ import (
 	"github.com/myriad/myriad/dataset"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu"
+	"github.com/myriad/myriad/kernels/engine"
+	"github.com/myriad/myriad/kernels/program"
 	"github.com/myriad/myriad/optim/methods"
 	"github.com/myriad/myriad/sweep/internal/plan"
 	"github.com/myriad/myriad/sweep/store"
@@ -73,7 +75,7 @@ func (s *scorer) testRows(c int, runs []store.Record) ([]float64, error) {
 		if err != nil {
 			return nil, err
 		}
-		scores, err := predictor.Predict(details.Weights, &kernels.Data{Table: first.Table, Rows: [3][]int32{rows}, Columns: details.Columns})
+		scores, err := predictor.Predict(details.Weights, &engine.Data{Table: first.Table, Rows: [3][]int32{rows}, Columns: details.Columns})
 		if err != nil {
 			return nil, err
 		}
@@ -91,7 +93,7 @@ type predictors struct {
 }
 
 type predictorKey struct {
-	model     *kernels.Model
+	model     *program.Model
 	precision kernels.Precision
 }
 

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/expr"
+	"github.com/myriad/myriad/kernels/program"
 	"github.com/myriad/myriad/sweep/internal/plan"
 	"github.com/myriad/myriad/sweep/store"
 )
@@ -66,7 +66,7 @@ func (p *Problem) Survival(i int) ([]Survival, error) {
 }
 
 // blocksOnInputs lists the matrices of weights that multiply the whole row of inputs.
-func blocksOnInputs(model *kernels.Model) (blocks []expr.Block) {
+func blocksOnInputs(model *program.Model) (blocks []expr.Block) {
 	for _, n := range expr.Order(model.Net) {
 		if n.Op == expr.Product && n.Args[1].Op == expr.Input {
 			blocks = append(blocks, n.Blocks[0])

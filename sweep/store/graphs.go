@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 
-	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/program"
 )
 
 // Lowered graphs lie apart from the plans, which name them by their checksums. So each is stored once however many plans use it,
@@ -24,7 +24,7 @@ func graphsName(content []byte) string { return "graphs-" + ContentName(content)
 type graphTexts map[string]json.RawMessage
 
 // AddGraph gives the plan a graph for [AddPlan] to store, and returns its name for [Family.Graph].
-func (p *Plan) AddGraph(model *kernels.Model) (name string, err error) {
+func (p *Plan) AddGraph(model *program.Model) (name string, err error) {
 	text, err := model.MarshalJSON()
 	if p.graphs == nil {
 		p.graphs = graphTexts{}
@@ -67,12 +67,12 @@ func addGraphs(dir string, graphs graphTexts) error {
 }
 
 // Graph returns the lowered network and loss of configuration c, or nil if the folder lacks it, as one of format 1 does.
-func (s *Snapshot) Graph(c int) (*kernels.Model, error) {
+func (s *Snapshot) Graph(c int) (*program.Model, error) {
 	graphs, err := s.readGraphs()
 	text := graphs[s.Family(c).Graph]
 	if text == nil {
 		return nil, err
 	}
-	model := &kernels.Model{}
+	model := &program.Model{}
 	return model, model.UnmarshalJSON(text)
 }

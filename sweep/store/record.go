@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/engine"
 )
 
 // An Outcome is the summary that every run leaves.
@@ -77,7 +78,7 @@ func (k Kept) Has(parts Kept) bool { return k&parts == parts }
 type Details struct {
 	Weights []float64
 	// Columns is the scaling of the run's replicate. It is kept with Weights, and is nil for unscaled data.
-	Columns []kernels.Affine
+	Columns []engine.Affine
 	Curve   []Point
 	// Inputs says, for a run that prunes, which inputs of the network still have a nonzero weight.
 	Inputs []bool
@@ -264,10 +265,10 @@ func (d *decoder) details(kept Kept, details *Details) {
 			details.Weights[i] = next()
 		}
 		if count := d.uint32(); count > 0 {
-			details.Columns = list[kernels.Affine](d, count, 8*ColumnBytes)
+			details.Columns = list[engine.Affine](d, count, 8*ColumnBytes)
 		}
 		for i := range details.Columns {
-			details.Columns[i] = kernels.Affine{Shift: d.double(), Scale: d.double(), Fill: d.double()}
+			details.Columns[i] = engine.Affine{Shift: d.double(), Scale: d.double(), Fill: d.double()}
 		}
 	}
 	if kept.Has(KeptCurve) {

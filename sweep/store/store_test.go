@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/engine"
 )
 
 func must(t testing.TB, err error) {
@@ -47,7 +48,7 @@ func outcome(seed int) *Outcome {
 
 func details(seed int) *Details {
 	return []*Details{
-		{Weights: []float64{0.5, -2}, Columns: []kernels.Affine{{Shift: 1, Scale: 0.1, Fill: 3}}},
+		{Weights: []float64{0.5, -2}, Columns: []engine.Affine{{Shift: 1, Scale: 0.1, Fill: 3}}},
 		{Weights: []float64{0.1}, Curve: []Point{{5, 10, 0.25, math.NaN()}}},
 		{Inputs: []bool{true, false, false, true, true, false, false, false, true}},
 		{},

@@ -14,7 +14,7 @@ import (
 // An Adoption pairs configurations of a sweep with those of a folder that may be the same under older keys.
 type Adoption struct {
 	// Trial is the runs to train again, and Want their records in the folder, by the ids that they have in the sweep.
-	Trial *Schedule
+	Trial *Backlog
 	Want  map[store.ID]store.Record
 
 	oldKeys map[int]store.Key
@@ -33,7 +33,7 @@ func (s *Sweep) Adoption(held *store.Snapshot) *Adoption {
 			ofFormat1[signature(held.Plan, c)] = c
 		}
 	}
-	a := &Adoption{Trial: &Schedule{sweep: s, missing: make([][]run, len(s.Cohorts))}, Want: map[store.ID]store.Record{}, oldKeys: map[int]store.Key{}}
+	a := &Adoption{Trial: &Backlog{sweep: s, missing: make([][]run, len(s.Cohorts))}, Want: map[store.ID]store.Record{}, oldKeys: map[int]store.Key{}}
 	for _, g := range s.groups {
 		if len(g.ownCode) == 0 {
 			continue

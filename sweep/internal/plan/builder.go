@@ -12,7 +12,7 @@ import (
 	"github.com/myriad/myriad/sweep/store"
 )
 
-// A builder adds configurations to a sweep. Its maps let it make each network, model, program, group and family once.
+// A builder adds configurations to a sweep. Its maps let it make each network, model, template, group and family once.
 type builder struct {
 	*Sweep
 	spec  *spec.Spec
@@ -24,7 +24,7 @@ type builder struct {
 	models   map[modelKey]loweredModel
 	// allWeights adds up the weights of the different networks, and mostWeights is the largest one's.
 	allWeights, mostWeights int
-	programs                map[programKey]*program
+	templates               map[templateKey]*template
 	groupOf                 map[groupKey]int32
 	families                map[string]int
 	// namesOfHash gives the names that each hash was made for. It holds their number, which takes less memory.
@@ -39,7 +39,7 @@ func newBuilder(sweep *Sweep, s *spec.Spec, g *grid.Grid) *builder {
 	return &builder{
 		Sweep: sweep, spec: s, grid: g, usage: g.NewUsage(),
 		starts: map[startKey]*start{}, networks: map[networkKey]*problemNetwork{}, models: map[modelKey]loweredModel{},
-		programs: map[programKey]*program{}, groupOf: map[groupKey]int32{}, families: map[string]int{},
+		templates: map[templateKey]*template{}, groupOf: map[groupKey]int32{}, families: map[string]int{},
 		namesOfHash: map[store.Key]int{}, numberOfNames: map[names]int{},
 	}
 }
@@ -61,7 +61,7 @@ func (b *builder) add(problem int, point grid.Point) (err error) {
 		values[i] = r.choices[axis]
 	}
 	g := b.groups[r.group]
-	b.places = append(b.places, place{r.group, int32(len(g.members))})
+	b.memberships = append(b.memberships, membership{r.group, int32(len(g.members))})
 	g.add(len(b.Plan.Configurations), r.settings, r.epochs)
 	b.Plan.Configurations = append(b.Plan.Configurations, store.Configuration{Key: hash, Family: r.family, Seeds: b.seeds, Values: values})
 	return nil
@@ -107,7 +107,7 @@ func (b *builder) finish() error {
 		return err
 	}
 	for _, g := range b.groups {
-		if err := b.trace(g.program); err != nil {
+		if err := b.trace(g.template); err != nil {
 			return err
 		}
 		graphName, err := b.Plan.AddGraph(g.recipe.Model)

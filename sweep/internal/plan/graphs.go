@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"github.com/myriad/myriad/graph"
-	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/program"
 	"github.com/myriad/myriad/sweep/store"
 )
 
@@ -23,7 +23,7 @@ type Graphs struct {
 
 	mutex sync.Mutex
 	// recent holds models by name, or in format 1 by family, up to about recentNumbers numbers in all.
-	recent  map[string]*kernels.Model
+	recent  map[string]*program.Model
 	numbers int
 }
 
@@ -31,19 +31,19 @@ const recentNumbers, numbersBesideWeights = 10_000_000, 2_000
 
 // Of returns the model of configuration c, which callers must not change, and the values of its settings.
 // Where the folder lacks the model, it is lowered again from the configuration's choices.
-func (g *Graphs) Of(c int) (*kernels.Model, kernels.Settings, error) {
+func (g *Graphs) Of(c int) (*program.Model, program.Settings, error) {
 	model, err := g.model(c)
 	if err != nil {
 		return nil, nil, err
 	}
-	settings := kernels.Settings{}
+	settings := program.Settings{}
 	for _, name := range model.Settings {
 		settings[name], _ = g.Folder.Choice(c, name).(float64)
 	}
 	return model, settings, nil
 }
 
-func (g *Graphs) model(c int) (*kernels.Model, error) {
+func (g *Graphs) model(c int) (*program.Model, error) {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
 	name := cmp.Or(g.Folder.Family(c).Graph, strconv.Itoa(g.Folder.Configurations[c].Family))
@@ -58,13 +58,13 @@ func (g *Graphs) model(c int) (*kernels.Model, error) {
 		return nil, err
 	}
 	if g.recent == nil || g.numbers > recentNumbers {
-		g.recent, g.numbers = map[string]*kernels.Model{}, 0
+		g.recent, g.numbers = map[string]*program.Model{}, 0
 	}
 	g.recent[name], g.numbers = model, g.numbers+numbersBesideWeights+model.Weights
 	return model, nil
 }
 
-func (g *Graphs) lowerAgain(c int) (*kernels.Model, error) {
+func (g *Graphs) lowerAgain(c int) (*program.Model, error) {
 	choices := g.Folder.Choices(c)
 	layers, err := Layers(choices, g.Folder.Problem(c).Width(), g.Folder.Family(c).Coding.Outputs)
 	if err != nil {

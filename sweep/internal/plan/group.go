@@ -8,13 +8,14 @@ import (
 
 	"github.com/myriad/myriad/dataset"
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/program"
 	"github.com/myriad/myriad/optim/methods"
 	"github.com/myriad/myriad/sweep/store"
 )
 
-// A group is the configurations that share a program and a problem.
+// A group is the configurations that share a template and a problem.
 type group struct {
-	*program
+	*template
 	problem  int
 	view     *dataset.View
 	members  []member
@@ -27,35 +28,35 @@ type group struct {
 }
 
 type groupKey struct {
-	program *program
-	problem int
+	template *template
+	problem  int
 }
 
 // A member is a configuration of a group, with its limit on epochs.
 type member struct{ configuration, epochs int32 }
 
 func (b *builder) group(problem, method int, n *problemNetwork, training *methods.Configuration) (int32, error) {
-	p, err := b.program(problem, method, n, training)
+	p, err := b.template(problem, method, n, training)
 	if err != nil {
 		return 0, err
 	}
 	key := groupKey{p, problem}
 	if _, known := b.groupOf[key]; !known {
 		b.groupOf[key] = int32(len(b.groups))
-		b.groups = append(b.groups, &group{program: p, problem: problem, view: n.view, names: slices.Sorted(maps.Keys(training.Settings))})
+		b.groups = append(b.groups, &group{template: p, problem: problem, view: n.view, names: slices.Sorted(maps.Keys(training.Settings))})
 	}
 	return b.groupOf[key], nil
 }
 
-func (g *group) add(configuration int, settings kernels.Settings, epochs int) {
+func (g *group) add(configuration int, settings program.Settings, epochs int) {
 	g.members = append(g.members, member{int32(configuration), int32(epochs)})
 	for _, name := range g.names {
 		g.settings = append(g.settings, settings[name])
 	}
 }
 
-func (g *group) settingsOf(member int32) kernels.Settings {
-	settings := make(kernels.Settings, len(g.names))
+func (g *group) settingsOf(member int32) program.Settings {
+	settings := make(program.Settings, len(g.names))
 	for i, name := range g.names {
 		settings[name] = g.settings[int(member)*len(g.names)+i]
 	}
@@ -75,15 +76,15 @@ type Cohort struct {
 
 func (s *Sweep) formCohorts() {
 	type cohortKey struct {
-		program *program
-		counts  [3]int
+		template *template
+		counts   [3]int
 	}
 	cohorts := map[cohortKey]*Cohort{}
 	for _, g := range s.groups {
 		g.cohorts = map[[3]int]*Cohort{}
 		longest := slices.MaxFunc(g.members, func(a, b member) int { return int(a.epochs - b.epochs) })
 		for _, cohort := range s.cohortOfEachSeed(g, func(counts [3]int) *Cohort {
-			key := cohortKey{g.program, counts}
+			key := cohortKey{g.template, counts}
 			if cohorts[key] == nil {
 				cohorts[key] = &Cohort{Recipe: g.recipe, index: len(s.Cohorts)}
 				cohorts[key].Counts = counts

@@ -10,13 +10,14 @@ import (
 	"github.com/myriad/myriad/internal/memory"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu"
+	"github.com/myriad/myriad/kernels/engine"
 	"github.com/myriad/myriad/sweep/store"
 )
 
 // Measured sizes, in bytes.
 const (
 	programBytes       = 30 << 20 // of the process before it has any work
-	runBytes           = 70       // in the lists of a schedule, and among a folder's records
+	runBytes           = 70       // in the lists of a backlog, and among a folder's records
 	configurationBytes = 350
 	groupBytes         = 40 << 10
 	runGarbage         = 600
@@ -47,8 +48,8 @@ func (s *Sweep) remembered() (all, largest int64) {
 	return all, largest
 }
 
-// crowded is true where the problems cannot all remember their replicates from one cohort to the next.
-func (s *Sweep) crowded() bool {
+// releasesReplicates is true where the problems cannot all remember their replicates from one cohort to the next.
+func (s *Sweep) releasesReplicates() bool {
 	all, _ := s.remembered()
 	return all > min(1<<30, memory.Limit()/4)
 }
@@ -100,14 +101,14 @@ type load struct {
 }
 
 // loads lists the cohorts that have missing runs. Their footprints are bounds.
-func (s *Schedule) loads(backend *cpu.Backend) (loads []load) {
+func (s *Backlog) loads(backend *cpu.Backend) (loads []load) {
 	for i, runs := range s.missing {
 		if len(runs) == 0 {
 			continue
 		}
-		l, previous := load{Footprint: backend.FootprintBound(s.sweep.Cohorts[i].Recipe), cohort: s.sweep.Cohorts[i], runs: len(runs)}, place{-1, -1}
+		l, previous := load{Footprint: backend.FootprintBound(s.sweep.Cohorts[i].Recipe), cohort: s.sweep.Cohorts[i], runs: len(runs)}, membership{-1, -1}
 		for _, r := range runs {
-			if at := (place{s.sweep.places[r.configuration].group, r.seed}); at != previous {
+			if at := (membership{s.sweep.memberships[r.configuration].group, r.seed}); at != previous {
 				l.replicate, l.replicates, previous = max(l.replicate, s.sweep.replicateBytes(s.sweep.groups[at.group])), l.replicates+1, at
 			}
 		}
@@ -136,7 +137,7 @@ type Waves struct {
 
 // Waves fits the missing runs into [memory.Limit], or refuses them if even one does not fit. It changes no result.
 // Backends other than the CPU's keep the runs in memory of their own.
-func (s *Schedule) Waves(on kernels.Backend) (*Waves, error) {
+func (s *Backlog) Waves(on engine.Backend) (*Waves, error) {
 	waves, base := &Waves{runs: map[int]int{}}, programBytes+s.sweep.resident()
 	backend, isCPU := on.(*cpu.Backend)
 	if err := memory.Check("the sweep", base); err != nil || !isCPU {
@@ -171,14 +172,14 @@ func (s *Schedule) Waves(on kernels.Backend) (*Waves, error) {
 
 func (s *Sweep) rememberedAtOnce() int64 {
 	all, largest := s.remembered()
-	if s.crowded() {
+	if s.releasesReplicates() {
 		return min(all, 2*largest)
 	}
 	return all
 }
 
 // Memory estimates the process's peak. The collector lets garbage grow until it equals what is in use, and keeps a tenth more mapped.
-func (s *Schedule) Memory(backend *cpu.Backend, waves *Waves) int64 {
+func (s *Backlog) Memory(backend *cpu.Backend, waves *Waves) int64 {
 	const measured = 64 // cohorts; the smaller ones are taken to be like the last of these
 	loads := slices.DeleteFunc(s.loads(backend), func(l load) bool { return waves.runs[l.cohort.index] > 0 })
 	slices.SortFunc(loads, func(a, b load) int { return cmp.Compare(b.perThread(), a.perThread()) })

@@ -6,7 +6,7 @@ import (
 	"github.com/myriad/myriad/dataset"
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/internal/key"
-	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/program"
 	"github.com/myriad/myriad/sweep/internal/network"
 	"github.com/myriad/myriad/sweep/store"
 )
@@ -70,8 +70,8 @@ func (b *builder) network(problem int, r *key.Resolver) (*problemNetwork, error)
 func (b *builder) countWeights(weights int) error {
 	b.allWeights, b.mostWeights = b.allWeights+weights, max(b.mostWeights, weights)
 	switch {
-	case weights > kernels.MaxWeights:
-		return fmt.Errorf("the network would have %d weights, and the limit is %d", weights, kernels.MaxWeights)
+	case weights > program.MaxWeights:
+		return fmt.Errorf("the network would have %d weights, and the limit is %d", weights, program.MaxWeights)
 	case b.allWeights > maxAllWeights:
 		return fmt.Errorf("the different networks of a sweep may have at most %d weights together", maxAllWeights)
 	}

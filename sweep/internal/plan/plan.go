@@ -1,7 +1,7 @@
 // Package plan turns a spec into configurations, groups their runs into cohorts, and records what a backend returns.
 //
-// [Build] resolves each point of the spec's grid, gives it a hash, and adds it to the group of its program and problem.
-// A cohort is then the runs of all the groups that have one program and the same numbers of rows.
+// [Build] resolves each point of the spec's grid, gives it a hash, and adds it to the group of its template and problem.
+// A cohort is then the runs of all the groups that have one template and the same numbers of rows.
 // docs/architecture.md defines these words.
 package plan
 
@@ -29,12 +29,12 @@ type Sweep struct {
 
 	seeds  int
 	groups []*group
-	// places says where each configuration of the plan is.
-	places []place
+	// memberships says where each configuration of the plan is.
+	memberships []membership
 }
 
-// A place is a configuration's group and its position among the group's members.
-type place struct{ group, member int32 }
+// A membership is a configuration's group and its position among the group's members.
+type membership struct{ group, member int32 }
 
 // Build loads a spec's data and makes every check that needs no device.
 func Build(ctx context.Context, s *spec.Spec) (sweep *Sweep, err error) {

@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/engine"
 	"github.com/myriad/myriad/optim/methods"
 	"github.com/myriad/myriad/sweep/store"
 )
@@ -30,18 +30,18 @@ func (r *Recorder) Done() int { return int(r.done.Load()) }
 func (r *Recorder) LostCheckpoints() int { return int(r.lost.Load()) }
 
 // Train gives the missing runs to a backend, wave by wave, and their results to a recorder.
-func (s *Schedule) Train(ctx context.Context, backend kernels.Backend, waves *Waves, recorder *Recorder) error {
+func (s *Backlog) Train(ctx context.Context, backend engine.Backend, waves *Waves, recorder *Recorder) error {
 	recorder.checkpointed = recorder.Writer.Checkpoints()
-	crowded := s.sweep.crowded()
-	cohort := func(i int, runs []run) *kernels.Cohort {
-		f := &feed{Sweep: s.sweep, Recorder: recorder, runs: runs, recorded: s.recorded, rows: s.sweep.Cohorts[i].Counts, crowded: crowded}
-		f.scalings = make([]*[]kernels.Affine, len(runs))
-		return &kernels.Cohort{
+	releasesReplicates := s.sweep.releasesReplicates()
+	cohort := func(i int, runs []run) *engine.Cohort {
+		f := &cohortIO{Sweep: s.sweep, Recorder: recorder, runs: runs, recorded: s.recorded, rows: s.sweep.Cohorts[i].Counts, releasesReplicates: releasesReplicates}
+		f.scalings = make([]*[]engine.Affine, len(runs))
+		return &engine.Cohort{
 			Recipe: s.sweep.Cohorts[i].Recipe, Runs: len(runs), Planned: s.sweep.Cohorts[i].Planned,
 			Run: f.start, Done: f.finish, Checkpoint: f.checkpoint, CheckpointEvery: recorder.CheckpointEvery,
 		}
 	}
-	var together []*kernels.Cohort
+	var together []*engine.Cohort
 	for i, runs := range s.missing {
 		if len(runs) > 0 && waves.runs[i] == 0 {
 			together = append(together, cohort(i, runs))
@@ -63,42 +63,43 @@ func (s *Schedule) Train(ctx context.Context, backend kernels.Backend, waves *Wa
 	return nil
 }
 
-// A feed serves one cohort.
-type feed struct {
+// A cohortIO gives a backend the runs of one cohort, and takes their checkpoints and results.
+type cohortIO struct {
 	*Sweep
 	*Recorder
 	runs     []run
 	recorded map[run]store.Outcome
 	rows     [3]int
-	// scalings holds that of each run in flight whose weights are kept. Its rows need not stay, once a GPU has a copy.
-	scalings []*[]kernels.Affine
-	// crowded is true where the problems cannot all remember their replicates from one cohort to the next.
-	crowded bool
+	// scalings holds the column scaling of each run in flight whose weights are kept. Holding its whole Data would keep
+	// its rows in memory after a GPU has copied them.
+	scalings []*[]engine.Affine
+	// releasesReplicates is true where the problems cannot all remember their replicates from one cohort to the next.
+	releasesReplicates bool
 }
 
-func (f *feed) group(i int) *group { return f.groups[f.places[f.runs[i].configuration].group] }
+func (f *cohortIO) group(i int) *group { return f.groups[f.memberships[f.runs[i].configuration].group] }
 
-func (f *feed) id(i int) store.ID {
+func (f *cohortIO) id(i int) store.ID {
 	return f.Plan.Configurations[f.runs[i].configuration].Key.Run(int(f.runs[i].seed))
 }
 
 // layout names all that decides what the numbers of a run's checkpoint mean.
-func (f *feed) layout(i int) string {
+func (f *cohortIO) layout(i int) string {
 	g := f.group(i)
 	return fmt.Sprintf("%.64s %s %t %t", f.Hardware, g.fingerprint, g.training.Method.Curve, f.keeps(f.runs[i].seed).Has(store.KeptCurve))
 }
 
-func (f *feed) start(i int) kernels.Run {
-	at, seed := f.places[f.runs[i].configuration], f.runs[i].seed
+func (f *cohortIO) start(i int) engine.Run {
+	at, seed := f.memberships[f.runs[i].configuration], f.runs[i].seed
 	g := f.groups[at.group]
-	started := kernels.Run{Seed: uint64(seed), Data: g.view.Replicate(int(seed)), Settings: g.settingsOf(at.member)}
+	started := engine.Run{Seed: uint64(seed), Data: g.view.Replicate(int(seed)), Settings: g.settingsOf(at.member)}
 	if !f.keeps(seed).Has(store.KeptCurve) {
 		methods.SkipCurve(started.Settings)
 	}
 	if f.keeps(seed).Has(store.KeptWeights) {
 		f.scalings[i] = new(started.Data.Columns)
 	}
-	if f.crowded && (i+1 == len(f.runs) || f.group(i+1).problem != g.problem) {
+	if f.releasesReplicates && (i+1 == len(f.runs) || f.group(i+1).problem != g.problem) {
 		f.Problems[g.problem].Release()
 	}
 	if len(f.checkpointed) > 0 && f.checkpointed[f.id(i)] {
@@ -110,13 +111,13 @@ func (f *feed) start(i int) kernels.Run {
 	return started
 }
 
-func (f *feed) checkpoint(i int, state []float64) error {
+func (f *cohortIO) checkpoint(i int, state []float64) error {
 	return f.Writer.SaveCheckpoint(f.id(i), f.layout(i), state)
 }
 
-func (f *feed) finish(i int, result *kernels.Result) error {
+func (f *cohortIO) finish(i int, result *engine.Result) error {
 	r := f.runs[i]
-	at, keeps := f.places[r.configuration], f.keeps(r.seed)
+	at, keeps := f.memberships[r.configuration], f.keeps(r.seed)
 	g := f.groups[at.group]
 
 	training, trimmed := *g.training, *result

@@ -9,6 +9,7 @@ import (
 	"github.com/myriad/myriad/dataset"
 	"github.com/myriad/myriad/internal/key"
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/program"
 	"github.com/myriad/myriad/optim/methods"
 	"github.com/myriad/myriad/sweep/internal/grid"
 	"github.com/myriad/myriad/sweep/internal/network"
@@ -26,7 +27,7 @@ type resolvedPoint struct {
 	choices   map[string]any
 	keys      []*key.Key
 	revisions map[string]int
-	settings  kernels.Settings
+	settings  program.Settings
 
 	group          int32
 	family, epochs int
@@ -47,7 +48,7 @@ func (b *builder) resolve(problem int, point grid.Point) (*resolvedPoint, error)
 	if r.group, err = b.group(problem, point.Method, n, training); err != nil {
 		return nil, err
 	}
-	if b.groups[r.group].training == training { // the program keeps these maps, and adjust would change them
+	if b.groups[r.group].training == training { // the template keeps these maps, and adjust would change them
 		r.choices, r.settings = maps.Clone(r.choices), maps.Clone(r.settings)
 	}
 	b.usage.Add(point, r.choices)

@@ -23,9 +23,9 @@ func lastOf(method spec.Choices, key string, values ...float64) []any {
 	if err != nil {
 		return nil
 	}
-	c := len(s.places) - 1
-	g := s.groups[s.places[c].group]
-	return []any{s.Plan.Configurations[c].Key, s.Plan.Choices(c), g.settingsOf(s.places[c].member), g.fingerprint}
+	c := len(s.memberships) - 1
+	g := s.groups[s.memberships[c].group]
+	return []any{s.Plan.Configurations[c].Key, s.Plan.Choices(c), g.settingsOf(s.memberships[c].member), g.fingerprint}
 }
 
 func TestAFractionIsOnlyEverASetting(t *testing.T) {

@@ -33,7 +33,7 @@ func (s *Sweep) decideKeep(keep spec.Keep) {
 	s.CurveSeeds = seeds(keep.Curves, min(autoCurveBytes/curves, autoCurveSeeds))
 }
 
-func (p *program) realBytes() int64 {
+func (p *template) realBytes() int64 {
 	if p.recipe.Precision == kernels.Float64 {
 		return 8
 	}

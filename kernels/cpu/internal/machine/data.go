@@ -7,12 +7,13 @@ import (
 
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu/internal/vm/opcode"
+	"github.com/myriad/myriad/kernels/engine"
 	"github.com/myriad/myriad/kernels/expr"
 	"github.com/myriad/myriad/kernels/program"
 )
 
 // loadData points a slot's lanes at a replicate's rows and scaling.
-func (m *Machine) loadData(slot int, data *kernels.Data) error {
+func (m *Machine) loadData(slot int, data *engine.Data) error {
 	table := data.Table
 	if err := m.check(data); err != nil {
 		return err
@@ -43,7 +44,7 @@ func (m *Machine) loadData(slot int, data *kernels.Data) error {
 func hasData(s slot) bool { return s.data != nil }
 
 // check keeps Gather, which has no bounds checks, inside the table.
-func (m *Machine) check(data *kernels.Data) error {
+func (m *Machine) check(data *engine.Data) error {
 	table, model := data.Table, m.Recipe.Model
 	if data.Counts() != m.Recipe.Counts || table.Inputs != model.Inputs || (table.Targets != model.Outputs && m.readsTargets) {
 		return fmt.Errorf("data with %d inputs, %d targets and %v rows is given to a cohort with %d, %d and %v",
@@ -87,9 +88,9 @@ func (m *Machine) loadRows(slot int) {
 func (m *Machine) point(lane int, s *slot) {
 	table := unsafe.Pointer(nil)
 	if m.Recipe.Precision == kernels.Float32 {
-		table = unsafe.Pointer(&kernels.Stored[float32](s.data.Table)[0])
+		table = unsafe.Pointer(&engine.Stored[float32](s.data.Table)[0])
 	} else {
-		table = unsafe.Pointer(&kernels.Stored[float64](s.data.Table)[0])
+		table = unsafe.Pointer(&engine.Stored[float64](s.data.Table)[0])
 	}
 	for part, rows := range s.rows {
 		if source := &m.sources[part]; len(rows) > 0 {

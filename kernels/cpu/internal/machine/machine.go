@@ -12,6 +12,7 @@ import (
 
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu/internal/vm"
+	"github.com/myriad/myriad/kernels/engine"
 	"github.com/myriad/myriad/kernels/expr"
 	"github.com/myriad/myriad/kernels/program"
 )
@@ -56,14 +57,14 @@ type Machine struct {
 	outdated bool // a run has been loaded since Setup was executed
 	newData  bool // and with it other rows than the caches hold
 	sorting  []float64
-	result   kernels.Result
+	result   engine.Result
 }
 
 // A slot is the Go side of a run in flight.
 type slot struct {
 	busy bool
 	seed uint64
-	data *kernels.Data
+	data *engine.Data
 	rows [4][]int32 // by part, with room to read a whole vector past the end
 	log  []float64
 }
@@ -147,7 +148,7 @@ func (m *Machine) Progress(slot int) (kernels.Status, int) {
 }
 
 // Finish ends the run of a machine with rows in the lanes. The result is valid until the next call.
-func (m *Machine) Finish() *kernels.Result {
+func (m *Machine) Finish() *engine.Result {
 	m.prepare()
 	m.finish.run()
 	r := &m.result
@@ -160,7 +161,7 @@ func (m *Machine) Finish() *kernels.Result {
 }
 
 // Load puts a run in a slot, at its start or where it was saved.
-func (m *Machine) Load(slot int, run kernels.Run) error {
+func (m *Machine) Load(slot int, run engine.Run) error {
 	for _, v := range m.settings {
 		value, err := run.Settings.Get(v.Name)
 		if err != nil {

@@ -11,10 +11,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cuda/internal/build"
 	"github.com/myriad/myriad/kernels/cuda/internal/driver"
 	"github.com/myriad/myriad/kernels/cuda/internal/record"
+	"github.com/myriad/myriad/kernels/engine"
 )
 
 // A feeder queues one cohort's runs on one GPU and collects their results.
@@ -36,7 +36,7 @@ type feeder struct {
 	// A run is claimed from the source, has its data uploaded, waits as a job, occupies a slot, and leaves a result.
 	claimed             []claim
 	dataPool, statePool pool // for replicates' data, and for the states that runs resume from
-	data                map[weak.Pointer[kernels.Data]]*deviceData
+	data                map[weak.Pointer[engine.Data]]*deviceData
 	active              map[int32]activeRun // by job id
 	waiting             []byte              // jobs
 	occupied            int                 // slots
@@ -59,7 +59,7 @@ const firstShare = 64
 
 // deviceData is one replicate's data on the card. It does not keep the host's copy alive.
 type deviceData struct {
-	of    weak.Pointer[kernels.Data]
+	of    weak.Pointer[engine.Data]
 	at    driver.Address
 	users int
 }
@@ -79,7 +79,7 @@ func (c *Card) Train(ctx context.Context, kernel *build.Kernel, source *Source) 
 			Layout: kernel.Layout, card: c, kernel: kernel, function: function, source: source, arena: arena{allocator: c.device},
 			outgoing: buffer{allocator: c.pinned}, incoming: buffer{allocator: c.pinned},
 			staging: buffer{allocator: c.pinned}, staged: buffer{allocator: c.pinned},
-			data: map[weak.Pointer[kernels.Data]]*deviceData{}, active: map[int32]activeRun{},
+			data: map[weak.Pointer[engine.Data]]*deviceData{}, active: map[int32]activeRun{},
 		}
 		if err := f.plan(); err != nil {
 			return err

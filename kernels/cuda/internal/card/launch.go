@@ -10,9 +10,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cuda/internal/driver"
 	"github.com/myriad/myriad/kernels/cuda/internal/record"
+	"github.com/myriad/myriad/kernels/engine"
 )
 
 // undelivered is how many launches' results may be on their way to the cohort before the feeder waits.
@@ -135,7 +135,7 @@ func (f *feeder) dispatchResults() {
 func (f *feeder) deliver(results []byte) error {
 	size := f.ResultSize()
 	return inParallel(len(results)/size, 64, func(from, to int) error {
-		var result kernels.Result
+		var result engine.Result
 		for i := from; i < to; i++ {
 			f.DecodeResult(results[i*size:], &result)
 			if err := f.source.Done(int(record.ID(results[i*size:]))-1, &result); err != nil {

@@ -8,14 +8,14 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/engine"
 )
 
 // A Source shares a cohort's runs among the cards that ask for them.
 type Source struct {
-	*kernels.Cohort
+	*engine.Cohort
 	// First is the cohort's first run, which the cohort is asked for only once.
-	First func() kernels.Run
+	First func() engine.Run
 	// LastEpoch, if not zero, finishes every run there.
 	LastEpoch int
 	// MaxSlots, if not zero, limits the runs that a card trains at once.
@@ -27,8 +27,8 @@ type Source struct {
 }
 
 // NewSource returns the source of a cohort for a number of cards.
-func NewSource(cohort *kernels.Cohort, cards int) *Source {
-	return &Source{Cohort: cohort, cards: cards, First: sync.OnceValue(func() kernels.Run { return cohort.Run(0) })}
+func NewSource(cohort *engine.Cohort, cards int) *Source {
+	return &Source{Cohort: cohort, cards: cards, First: sync.OnceValue(func() engine.Run { return cohort.Run(0) })}
 }
 
 // Left is how many runs no card has taken.
@@ -43,7 +43,7 @@ func (s *Source) share(runs int) int { return (runs + s.cards - 1) / s.cards }
 
 // A claim is a run that a card has taken.
 type claim struct {
-	kernels.Run
+	engine.Run
 	index int
 }
 

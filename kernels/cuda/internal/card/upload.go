@@ -7,9 +7,9 @@ import (
 	"slices"
 	"weak"
 
-	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cuda/internal/driver"
 	"github.com/myriad/myriad/kernels/cuda/internal/record"
+	"github.com/myriad/myriad/kernels/engine"
 )
 
 const (
@@ -56,7 +56,7 @@ func (f *feeder) prepare(ctx context.Context, jobs int) error {
 	return f.copies.Wait()
 }
 
-func (f *feeder) hasRoom(run kernels.Run) bool {
+func (f *feeder) hasRoom(run engine.Run) bool {
 	return (f.data[weak.Make(run.Data)] != nil || f.roomForData()) && (run.Resume == nil || f.statePool.available() > 0)
 }
 
@@ -85,7 +85,7 @@ func (f *feeder) enqueue(run claim, transfers []transfer) (_ []transfer, err err
 	return transfers, f.EncodeJob(f.waiting[end:], job)
 }
 
-func (f *feeder) addData(data *kernels.Data, transfers []transfer) ([]transfer, error) {
+func (f *feeder) addData(data *engine.Data, transfers []transfer) ([]transfer, error) {
 	if err := f.CheckData(data); err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/engine"
 )
 
 // A run's data is a series of rows, each of RowStride numbers: first one with the targets' units, and then the scaled
@@ -26,7 +27,7 @@ func (l *Layout) DataRows() int { return l.FirstRow(kernels.Test) + l.Recipe.Cou
 func (l *Layout) RowSize() int { return l.RowStride * l.Size }
 
 // CheckData refuses data of another shape than the recipe's.
-func (l *Layout) CheckData(data *kernels.Data) error {
+func (l *Layout) CheckData(data *engine.Data) error {
 	model := l.Recipe.Model
 	if data.Counts() != l.Recipe.Counts || data.Table.Inputs != model.Inputs || data.Table.Targets != model.Outputs {
 		return fmt.Errorf("a run has %v rows of %d inputs and %d targets, and its cohort %v of %d and %d",
@@ -36,7 +37,7 @@ func (l *Layout) CheckData(data *kernels.Data) error {
 }
 
 // EncodeRows fills a record, which is aligned for numbers, with the rows of a run's data from the first given.
-func (l *Layout) EncodeRows(record []byte, data *kernels.Data, first int) {
+func (l *Layout) EncodeRows(record []byte, data *engine.Data, first int) {
 	if l.Size == 4 {
 		encodeRows[float32](l, record, data, first)
 	} else {
@@ -44,10 +45,10 @@ func (l *Layout) EncodeRows(record []byte, data *kernels.Data, first int) {
 	}
 }
 
-func encodeRows[T kernels.Real](l *Layout, record []byte, data *kernels.Data, first int) {
+func encodeRows[T engine.Real](l *Layout, record []byte, data *engine.Data, first int) {
 	clear(record)
 	numbers := unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(record))), len(record)/l.Size)
-	stored, columns := kernels.Stored[T](data.Table), data.Table.Columns()
+	stored, columns := engine.Stored[T](data.Table), data.Table.Columns()
 	maps := make([]struct{ shift, scale, fill T }, columns)
 	for column := range maps {
 		affine := data.StoredAffine(column)

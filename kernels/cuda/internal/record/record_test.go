@@ -10,6 +10,7 @@ import (
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cuda/internal/record"
+	"github.com/myriad/myriad/kernels/engine"
 )
 
 func layOut(t *testing.T) *record.Layout {
@@ -24,10 +25,10 @@ func layOut(t *testing.T) *record.Layout {
 
 func TestLinesAreTheSameInAnyPieces(t *testing.T) {
 	layout := layOut(t)
-	data := &kernels.Data{
-		Table:   &kernels.Table{Inputs: 2, Targets: 1, Values: []float64{1, 2, 3, 4, math.NaN(), 6, 7, 8, 9}, Origin: []float64{100, 0, 0}},
+	data := &engine.Data{
+		Table:   &engine.Table{Inputs: 2, Targets: 1, Values: []float64{1, 2, 3, 4, math.NaN(), 6, 7, 8, 9}, Origin: []float64{100, 0, 0}},
 		Rows:    [3][]int32{{2, 1}, nil, {0}},
-		Columns: []kernels.Affine{{Shift: 1, Scale: 2}, {Scale: 1, Fill: -5}, {Shift: 3, Scale: 0.25}},
+		Columns: []engine.Affine{{Shift: 1, Scale: 2}, {Scale: 1, Fill: -5}, {Shift: 3, Scale: 0.25}},
 	}
 	want := []float32{4, 0, 0, 0, 12, 8, 1.5, 0, 6, -5, 0.75, 0, 0, 2, 0, 0}
 	for cut := 1; cut <= layout.DataRows(); cut++ {

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/engine"
+	"github.com/myriad/myriad/kernels/program"
 )
 
 // A Job is a run that waits for a slot.
@@ -15,7 +17,7 @@ type Job struct {
 	// Rows is the address of the run's data, and Resume that of a state to go on from, or 0.
 	Rows, Resume uint64
 	Logged       int32
-	Settings     kernels.Settings
+	Settings     program.Settings
 }
 
 // The sizes of the fixed parts of the records.
@@ -65,7 +67,7 @@ func (l *Layout) EncodeJob(record []byte, job Job) error {
 func ID(result []byte) int32 { return int32(order.Uint32(result)) }
 
 // DecodeResult reads a result, reusing its slices.
-func (l *Layout) DecodeResult(record []byte, result *kernels.Result) {
+func (l *Layout) DecodeResult(record []byte, result *engine.Result) {
 	logged, numbers, weightsAt := int(order.Uint32(record[4:])), record[resultHead:], Pad(len(l.Reported))
 	var head [2]float64
 	l.get(head[:0], numbers, 0, 2)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu"
+	"github.com/myriad/myriad/kernels/engine"
 )
 
 // strikes is how many runs must disagree to fail a kernel. It passes as soon as most have agreed,
@@ -29,7 +30,7 @@ var tolerances = map[kernels.Precision]tolerance{
 }
 
 // checkAgainstCPU describes how the kernel differs from the CPU on most runs like this one, or returns "".
-func checkAgainstCPU(ctx context.Context, kernel Kernel, run kernels.Run, epochs int) (fault string, err error) {
+func checkAgainstCPU(ctx context.Context, kernel Kernel, run engine.Run, epochs int) (fault string, err error) {
 	host, err := cpu.New(cpu.Options{})
 	if err != nil {
 		return "", err
@@ -51,11 +52,11 @@ func checkAgainstCPU(ctx context.Context, kernel Kernel, run kernels.Run, epochs
 	return "", nil
 }
 
-func scaledInputs(run kernels.Run, factor float64) kernels.Run {
+func scaledInputs(run engine.Run, factor float64) engine.Run {
 	data := *run.Data
 	data.Columns = slices.Clone(data.Columns)
 	if data.Columns == nil {
-		data.Columns = slices.Repeat([]kernels.Affine{{Scale: 1}}, data.Table.Columns())
+		data.Columns = slices.Repeat([]engine.Affine{{Scale: 1}}, data.Table.Columns())
 	}
 	for input := range data.Table.Inputs {
 		data.Columns[input].Scale *= factor
@@ -66,14 +67,14 @@ func scaledInputs(run kernels.Run, factor float64) kernels.Run {
 
 type comparison struct {
 	ctx    context.Context
-	host   kernels.Backend
+	host   engine.Backend
 	kernel Kernel
 	epochs int
 }
 
 // compare describes how the devices differ on a run, or returns "". Each further run on the CPU widens
 // the tolerance, and is made only if it is needed.
-func (c comparison) compare(run kernels.Run) (string, error) {
+func (c comparison) compare(run engine.Run) (string, error) {
 	precision := c.kernel.Recipe.Precision
 	cohort, results := cohortOf(c.kernel.Recipe, run)
 	if err := c.kernel.Train(cohort, c.epochs, 0); err != nil {
@@ -99,7 +100,7 @@ func (c comparison) compare(run kernels.Run) (string, error) {
 	return limit.exceeded(got, want, early, rounded), nil
 }
 
-func (c comparison) onCPU(run kernels.Run, precision kernels.Precision, epochs int) (*kernels.Result, error) {
+func (c comparison) onCPU(run engine.Run, precision kernels.Precision, epochs int) (*engine.Result, error) {
 	recipe := c.kernel.Recipe
 	recipe.Method, recipe.Precision = cutShort{recipe.Method, epochs}, precision
 	cohort, results := cohortOf(recipe, run)
@@ -119,7 +120,7 @@ func (m cutShort) Trace(s *kernels.Step) (finish func()) {
 }
 
 // exceeded describes how got differs too much from want, or returns "". early is want after one epoch, and rounded is want with other rounding.
-func (t tolerance) exceeded(got, want, early, rounded *kernels.Result) string {
+func (t tolerance) exceeded(got, want, early, rounded *engine.Result) string {
 	ending := fmt.Sprintf("the run is %v at epoch %d on the GPU, and %v at epoch %d on the CPU", got.Status, got.Epochs, want.Status, want.Epochs)
 	if want.Status == kernels.Diverged || rounded.Status == kernels.Diverged {
 		if got.Status == want.Status || got.Status == rounded.Status {
@@ -127,7 +128,7 @@ func (t tolerance) exceeded(got, want, early, rounded *kernels.Result) string {
 		}
 		return ending
 	}
-	distance := func(other *kernels.Result) float64 { return floats.Distance(other.Weights, want.Weights, 2) }
+	distance := func(other *engine.Result) float64 { return floats.Distance(other.Weights, want.Weights, 2) }
 	size := floats.Norm(want.Weights, 2)
 	allowed := t.change*distance(early) + t.size*size + t.noise*distance(rounded)
 	if math.IsNaN(distance(got)) && !math.IsNaN(allowed) || distance(got) > allowed {

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/engine"
 )
 
 // ErrMismatch is the error of a kernel that fails the check.
@@ -21,7 +22,7 @@ type Kernel struct {
 	Strip, Period int
 	RunsPerBlock  int
 	// Train trains a cohort, at most `slots` runs at a time, and finishes every run at lastEpoch.
-	Train func(cohort *kernels.Cohort, lastEpoch, slots int) error
+	Train func(cohort *engine.Cohort, lastEpoch, slots int) error
 }
 
 // smallWork is the weights × rows of an epoch up to which a whole strip is checked, with its validation.
@@ -29,7 +30,7 @@ const smallWork = 1 << 26
 
 // Check returns an error unless the kernel trains a run rightly. It reports whether the run lasted for the whole
 // check; if it did not, runs with other settings may reach code that has not been tried.
-func Check(ctx context.Context, kernel Kernel, run kernels.Run) (complete bool, err error) {
+func Check(ctx context.Context, kernel Kernel, run engine.Run) (complete bool, err error) {
 	epochs := 2
 	if kernel.Recipe.Model.Weights*kernel.Recipe.Counts[kernels.Train] <= smallWork {
 		epochs = min(max(kernel.Strip+1, 3), 11)
@@ -47,12 +48,12 @@ func Check(ctx context.Context, kernel Kernel, run kernels.Run) (complete bool, 
 }
 
 // cohortOf returns a cohort of some runs, and the results that training it fills in.
-func cohortOf(recipe kernels.Recipe, runs ...kernels.Run) (*kernels.Cohort, []kernels.Result) {
-	results := make([]kernels.Result, len(runs))
-	return &kernels.Cohort{
+func cohortOf(recipe kernels.Recipe, runs ...engine.Run) (*engine.Cohort, []engine.Result) {
+	results := make([]engine.Result, len(runs))
+	return &engine.Cohort{
 		Recipe: recipe, Runs: len(runs), Planned: len(runs),
-		Run: func(i int) kernels.Run { return runs[i] },
-		Done: func(i int, r *kernels.Result) error {
+		Run: func(i int) engine.Run { return runs[i] },
+		Done: func(i int, r *engine.Result) error {
 			results[i] = *r
 			results[i].Weights, results[i].Outputs, results[i].Log = slices.Clone(r.Weights), slices.Clone(r.Outputs), slices.Clone(r.Log)
 			return nil

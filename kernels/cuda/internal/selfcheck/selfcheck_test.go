@@ -8,7 +8,7 @@ import (
 	"github.com/myriad/myriad/bench/conformance"
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/graph/reference"
-	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/kernels/engine"
 	"github.com/myriad/myriad/optim"
 )
 
@@ -16,11 +16,11 @@ import (
 func TestRoundingPassesAndFaultsDoNot(t *testing.T) {
 	layers := graph.Layers{Inputs: 4, Hidden: []int{5}, Outputs: 1, Activation: "tanh", Output: "linear"}
 	problem := conformance.Problem{Layers: layers, Counts: [3]int{30, 10, 10}}
-	faults := map[string]func(*kernels.Result){
-		"":           func(*kernels.Result) {},
-		"one weight": func(r *kernels.Result) { r.Weights[3] += 0.2 },
-		"NaN":        func(r *kernels.Result) { r.Weights[3] = math.NaN() },
-		"outputs": func(r *kernels.Result) {
+	faults := map[string]func(*engine.Result){
+		"":           func(*engine.Result) {},
+		"one weight": func(r *engine.Result) { r.Weights[3] += 0.2 },
+		"NaN":        func(r *engine.Result) { r.Weights[3] = math.NaN() },
+		"outputs": func(r *engine.Result) {
 			for i := range r.Outputs {
 				r.Outputs[i] *= 2
 			}
@@ -28,12 +28,12 @@ func TestRoundingPassesAndFaultsDoNot(t *testing.T) {
 	}
 	for _, choices := range []optim.Choices{nil, {"epochs": 1}, {"optimizer": "rprop"}, {"optimizer": "adam", "batch": 15}} {
 		configuration, recipe := problem.Configure(t, choices, nil)
-		run := kernels.Run{Data: problem.Data(0), Settings: configuration.Settings}
+		run := engine.Run{Data: problem.Data(0), Settings: configuration.Settings}
 		for name, fault := range faults {
-			_, err := Check(t.Context(), Kernel{Recipe: recipe, Strip: 5, Period: 1, RunsPerBlock: 2, Train: func(cohort *kernels.Cohort, lastEpoch, _ int) error {
+			_, err := Check(t.Context(), Kernel{Recipe: recipe, Strip: 5, Period: 1, RunsPerBlock: 2, Train: func(cohort *engine.Cohort, lastEpoch, _ int) error {
 				cohort.Method = cutShort{cohort.Method, lastEpoch}
 				done := cohort.Done
-				cohort.Done = func(i int, result *kernels.Result) error {
+				cohort.Done = func(i int, result *engine.Result) error {
 					fault(result)
 					return done(i, result)
 				}

@@ -7,6 +7,7 @@ import (
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/expr"
+	"github.com/myriad/myriad/kernels/program"
 	"github.com/myriad/myriad/optim/methods"
 	"github.com/myriad/myriad/sweep/store"
 )
@@ -14,10 +15,10 @@ import (
 // maxPrograms is the most combinations of network shape, optimizer and policy in a sweep. Each is compiled apart.
 const maxPrograms = 10_000
 
-// A program is a network and a way to train it, whose settings are still open.
-type program struct {
+// A template is a network and a way to train it. With numbers of rows it makes a recipe, and with settings a configuration.
+type template struct {
 	network *problemNetwork
-	// training is the first configuration with this program, and method and rows are its method's index and its rows.
+	// training is the first configuration with this template, and method and rows are its method's index and its rows.
 	// The others differ from it only in their settings.
 	training *methods.Configuration
 	method   int
@@ -33,34 +34,34 @@ type program struct {
 	ownCode map[string]string
 }
 
-type programKey struct {
+type templateKey struct {
 	network, start string
 	structure      methods.Structure
 	// rows is set only for a user's optimizer, whose code, and so its runs' ids, may depend on the numbers of rows.
 	rows [3]int
 }
 
-func (b *builder) program(problem, method int, n *problemNetwork, training *methods.Configuration) (*program, error) {
-	key, rows := programKey{network: n.name, start: n.startHash, structure: training.Structure}, b.Plan.Problems[problem].Rows
+func (b *builder) template(problem, method int, n *problemNetwork, training *methods.Configuration) (*template, error) {
+	key, rows := templateKey{network: n.name, start: n.startHash, structure: training.Structure}, b.Plan.Problems[problem].Rows
 	if training.Method.Own {
 		key.rows = rows
 	}
-	if p := b.programs[key]; p != nil {
+	if p := b.templates[key]; p != nil {
 		return p, nil
 	}
-	if len(b.programs) == maxPrograms {
+	if len(b.templates) == maxPrograms {
 		return nil, b.grid.Errorf("", "a sweep may have at most %d combinations of network shape, optimizer, batch size and policy", maxPrograms)
 	}
-	p := &program{network: n, training: training, method: method, rows: rows}
-	b.programs[key] = p
+	p := &template{network: n, training: training, method: method, rows: rows}
+	b.templates[key] = p
 	if training.Method.Own || training.LossKeys.Own || n.Graph != "" {
-		return p, b.trace(p) // run ids need ownCode now; other programs wait until every limit has been checked
+		return p, b.trace(p) // run ids need ownCode now; other templates wait until every limit has been checked
 	}
 	return p, nil
 }
 
 // trace lowers and traces a program once, which refuses what cannot be trained before anything is written.
-func (b *builder) trace(p *program) error {
+func (b *builder) trace(p *template) error {
 	if p.fingerprint != "" {
 		return nil
 	}
@@ -75,7 +76,7 @@ func (b *builder) trace(p *program) error {
 	return nil
 }
 
-func (p *program) compile() error {
+func (p *template) compile() error {
 	recipe, method := p.recipe, p.training.Method
 	method.Curve = false
 	recipe.Method = method
@@ -104,13 +105,13 @@ const notRepeatable = "computes something else each time that its Go code is cal
 
 // A loweredModel is a network and a loss, with the hashes of those that are the user's own.
 type loweredModel struct {
-	*kernels.Model
+	*program.Model
 	ownCode map[string]string
 }
 
 type modelKey struct{ network, loss, lossVariant string }
 
-func (b *builder) lower(p *program) (lowered loweredModel, err error) {
+func (b *builder) lower(p *template) (lowered loweredModel, err error) {
 	key := modelKey{p.network.name, p.training.Loss, p.training.LossVariant}
 	if lowered, known := b.models[key]; known {
 		return lowered, nil

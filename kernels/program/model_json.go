@@ -1,4 +1,4 @@
-package kernels
+package program
 
 import (
 	"encoding/json"

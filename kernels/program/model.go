@@ -1,4 +1,4 @@
-package kernels
+package program
 
 import (
 	"errors"
@@ -66,8 +66,8 @@ func (m *Model) Complete() error {
 	return nil
 }
 
-// weightsNode is the model's placeholder for its weights.
-func (m *Model) weightsNode() *expr.Node {
+// WeightsNode is the model's placeholder for its weights.
+func (m *Model) WeightsNode() *expr.Node {
 	for _, n := range expr.Order(m.Net) {
 		if n.Name == expr.WeightsPlaceholder {
 			return n

@@ -1,23 +1,14 @@
-package kernels
+package engine
 
 import (
 	"slices"
 	"sync"
 
-	"github.com/myriad/myriad/kernels/expr"
+	"github.com/myriad/myriad/kernels"
 )
 
 // Real is a precision that a backend computes in.
 type Real interface{ float32 | float64 }
-
-// Precision names a [Real] at run time.
-type Precision string
-
-// The precisions.
-const (
-	Float32 Precision = "float32"
-	Float64 Precision = "float64"
-)
 
 // A Table holds numeric rows that any number of runs share. It must not change once a run uses it.
 type Table struct {
@@ -85,17 +76,6 @@ func (t *Table) ErrorUnit() float64 {
 	return slices.Max(t.Units[t.Inputs:])
 }
 
-// Part is a set of a run's rows.
-type Part = expr.Part
-
-// The parts. Batch is the rows of the current step; the others index [Data.Rows].
-const (
-	Train      = expr.Train
-	Validation = expr.Validation
-	Test       = expr.Test
-	Batch      = expr.Batch
-)
-
 // An Affine maps a column of a table to what the network sees: (x − Shift)·Scale, or Fill where x is missing.
 type Affine struct{ Shift, Scale, Fill float64 }
 
@@ -134,5 +114,5 @@ func (d *Data) TargetUnit(target int) float64 {
 
 // Counts is the number of rows in Train, Validation and Test.
 func (d *Data) Counts() [3]int {
-	return [3]int{len(d.Rows[Train]), len(d.Rows[Validation]), len(d.Rows[Test])}
+	return [3]int{len(d.Rows[kernels.Train]), len(d.Rows[kernels.Validation]), len(d.Rows[kernels.Test])}
 }

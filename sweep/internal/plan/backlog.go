@@ -6,8 +6,8 @@ import (
 	"github.com/myriad/myriad/sweep/store"
 )
 
-// A Schedule is the runs of one shard that a folder lacks.
-type Schedule struct {
+// A Backlog is the runs of one shard that a folder lacks.
+type Backlog struct {
 	// Assigned counts the shard's runs, and Runs those of them that are missing.
 	Assigned, Runs int
 
@@ -20,7 +20,7 @@ type Schedule struct {
 
 type run struct{ configuration, seed int32 }
 
-// shardOf deals the runs out in turn, which gives each shard its share of every configuration. With fewer seeds
+// shardOf assigns runs to shards round-robin, which gives each shard its share of every configuration. With fewer seeds
 // than shards, each round starts at a shard picked by a hash, so that no shard gets only one value of an axis.
 func (s *Sweep) shardOf(r run, shards int) int {
 	turn := int(r.configuration)*s.seeds + int(r.seed)
@@ -71,31 +71,31 @@ func (s *Sweep) eachRun(held *store.Snapshot, visit func(r run, cohort *Cohort, 
 	}
 }
 
-// Schedule finds the missing runs of a shard. The snapshot comes from [store.ReadAs] with the sweep's plan.
-func (s *Sweep) Schedule(held *store.Snapshot, shard, shards int) *Schedule {
-	schedule := &Schedule{sweep: s, missing: make([][]run, len(s.Cohorts)), recorded: map[run]store.Outcome{}}
+// Backlog finds the missing runs of a shard. The snapshot comes from [store.ReadAs] with the sweep's plan.
+func (s *Sweep) Backlog(held *store.Snapshot, shard, shards int) *Backlog {
+	backlog := &Backlog{sweep: s, missing: make([][]run, len(s.Cohorts)), recorded: map[run]store.Outcome{}}
 	s.eachRun(held, func(r run, cohort *Cohort, position int, state state) {
 		if s.shardOf(r, shards) != shard {
 			return
 		}
-		if schedule.Assigned++; state != complete {
-			schedule.missing[cohort.index] = append(schedule.missing[cohort.index], r)
-			schedule.Runs++
+		if backlog.Assigned++; state != complete {
+			backlog.missing[cohort.index] = append(backlog.missing[cohort.index], r)
+			backlog.Runs++
 		}
 		if state == incomplete {
 			record, _ := held.Record(position, int(r.seed))
-			schedule.recorded[r] = record.Outcome
+			backlog.recorded[r] = record.Outcome
 		}
 	})
-	return schedule
+	return backlog
 }
 
 // For leaves out the runs whose records are known to come from other hardware, since details must match a record's bits.
-func (s *Schedule) For(hardware store.Hardware) *Schedule {
+func (s *Backlog) For(hardware store.Hardware) *Backlog {
 	if len(s.recorded) == 0 {
 		return s
 	}
-	part := &Schedule{Assigned: s.Assigned, sweep: s.sweep, recorded: s.recorded}
+	part := &Backlog{Assigned: s.Assigned, sweep: s.sweep, recorded: s.recorded}
 	for _, runs := range s.missing {
 		runs = slices.DeleteFunc(slices.Clone(runs), func(r run) bool {
 			record, found := s.recorded[r]
