@@ -104,15 +104,29 @@ func (d device) openFor(sweep *plan.Sweep, earlier string, options *Options) (ba
 		return options.Backend, func() {}, nil
 	}
 	if d.kind != "auto" {
-		return d.open(options.Threads)
+		return d.openAccepting(sweep, options.Threads)
 	}
 	kind, reason := automatic(sweep, earlier)
-	if backend, release, err = (device{kind: kind}).open(options.Threads); err != nil {
+	if backend, release, err = (device{kind: kind}).openAccepting(sweep, options.Threads); err != nil {
 		reason = err.Error()
 		backend, release, err = (device{kind: "cpu"}).open(options.Threads)
 	}
 	if err == nil {
 		options.note("device: %s (%s)", backend.Name(), reason)
+	}
+	return backend, release, err
+}
+
+// openAccepting opens the device unless it would refuse one of the sweep's cohorts.
+func (d device) openAccepting(sweep *plan.Sweep, threads int) (backend engine.Backend, release func(), err error) {
+	backend, release, err = d.open(threads)
+	if gpu, ok := backend.(*cuda.Backend); ok {
+		for _, cohort := range sweep.Cohorts {
+			if err := gpu.Accepts(cohort.Recipe, cohort.Planned); err != nil {
+				release()
+				return nil, nil, err
+			}
+		}
 	}
 	return backend, release, err
 }

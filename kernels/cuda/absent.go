@@ -5,6 +5,7 @@ package cuda
 import (
 	"context"
 
+	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/engine"
 )
 
@@ -22,6 +23,9 @@ func Describe() Machine { return Machine{Problems: []error{ErrNotBuilt}} }
 
 // Train returns [ErrNotBuilt].
 func (*Backend) Train(context.Context, ...*engine.Cohort) error { return ErrNotBuilt }
+
+// Accepts returns [ErrNotBuilt].
+func (*Backend) Accepts(kernels.Recipe, int) error { return ErrNotBuilt }
 
 // Close does nothing.
 func (*Backend) Close() error { return nil }

@@ -15,9 +15,11 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cuda/internal/build"
 	"github.com/myriad/myriad/kernels/cuda/internal/card"
 	"github.com/myriad/myriad/kernels/cuda/internal/driver"
+	"github.com/myriad/myriad/kernels/cuda/internal/emit"
 	"github.com/myriad/myriad/kernels/cuda/internal/mapping"
 	"github.com/myriad/myriad/kernels/cuda/internal/selfcheck"
 	"github.com/myriad/myriad/kernels/engine"
@@ -72,6 +74,18 @@ func (b *Backend) Train(ctx context.Context, cohorts ...*engine.Cohort) error {
 	return b.withKernels(ctx, cohorts, func(ctx context.Context, c *card.Card, kernel *build.Kernel, source *card.Source) error {
 		return c.Train(ctx, kernel, source)
 	})
+}
+
+// Accepts returns the error that training a cohort would give on a GPU with a watchdog, if its epochs are too long for one.
+func (b *Backend) Accepts(recipe kernels.Recipe, runs int) error {
+	for _, c := range b.cards {
+		if limits := c.Limits(); limits.Watchdog > 0 {
+			if _, err := emit.Candidates(recipe, runs, limits, b.mapping); err != nil {
+				return blame(c, err)
+			}
+		}
+	}
+	return nil
 }
 
 // Prepare compiles and checks the kernels of some cohorts, in parallel, and trains none of their runs.

@@ -16,7 +16,7 @@ import (
 	"github.com/myriad/myriad/optim"
 )
 
-// Each mapping that is offered holds a run, on each model of card. The conformance suite takes one model at a time.
+// A kernel that wants much shared memory runs on each model of card. `make test-cuda CARD=t4` gives one model every test.
 func TestOtherCards(t *testing.T) {
 	needStandIn(t)
 	recipe, runs := runsOf(t, problem(40, 24, 2, 70), optim.Choices{"optimizer": "rprop", "epochs": 1, "stop": "none"}, 2)
@@ -42,7 +42,10 @@ func TestLaunchesStayWithinAWatchdog(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		err = backend.Train(t.Context(), cohort)
+		refusal := backend.Accepts(recipe, 1)
+		if err = backend.Train(t.Context(), cohort); errors.Is(err, mapping.ErrWatchdog) != (refusal != nil) {
+			t.Errorf("Accepts returned %v, and Train %v", refusal, err)
+		}
 		_ = backend.Close() // after a timeout every call fails
 		return got, err
 	}

@@ -1,5 +1,7 @@
 package cuda
 
+import "math"
+
 // Work is the size of one cohort of a sweep.
 type Work struct {
 	Runs, Weights int
@@ -17,12 +19,12 @@ const (
 	gpuRate       = 4e12
 	gpuThreadRate = 2e8
 	gpuThreads    = gpuRate / gpuThreadRate
-	threadUnits   = 400  // the least work in a step that is worth a thread of its own
-	openSeconds   = 1.0  // starting the driver
-	kernelSeconds = 0.25 // compiling and checking one kernel, several at a time
+	threadUnits   = 400 // the least work in a step that is worth a thread of its own
+	openSeconds   = 1.0 // starting the driver
+	kernelSeconds = 3.0 // compiling and checking one kernel, on one core
 )
 
-// Repays reports whether a GPU should finish the work sooner than the CPU, start-up included. It touches
+// Repays reports whether a GPU should finish the work sooner than the CPU, start-up and compiling included. It touches
 // no device. A sweep of few runs with small steps stays on the CPU however long it is, since it cannot fill a GPU.
 func Repays(work ...Work) bool {
 	var cpu, longestOnCPU, gpuFull, gpuWaiting, longestOnGPU float64
@@ -40,6 +42,7 @@ func Repays(work ...Work) bool {
 		gpuWaiting += oneRun / cohortsPerCard
 		longestOnGPU = max(longestOnGPU, oneRun)
 	}
-	gpu := openSeconds + kernelSeconds*float64(len(work)) + max(gpuFull, gpuWaiting, longestOnGPU)
+	compiling := kernelSeconds * math.Ceil(float64(len(work))/cpuCores)
+	gpu := openSeconds + compiling + max(gpuFull, gpuWaiting, longestOnGPU)
 	return gpu < max(cpu, longestOnCPU)
 }

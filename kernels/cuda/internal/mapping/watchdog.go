@@ -3,12 +3,13 @@ package mapping
 import (
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // A card that drives a display has a watchdog, which ends any launch that lasts too long. A launch is at least one epoch,
 // so the time of an epoch is bounded beforehand. The figures are for a slow card that is full of other runs.
 const (
-	threadRate    = 5e7  // float32 multiplications that a thread does in a second
+	threadRate    = 1e8  // float32 multiplications that a thread does in a second
 	float64Factor = 32   // how much slower float64 is on the cards that have displays
 	stageSeconds  = 2e-6 // the latency of a stage, and of a barrier between blocks
 )
@@ -44,12 +45,14 @@ func (s shape) withinWatchdog(mappings []Mapping) (safe []Mapping) {
 	return safe
 }
 
-// widenForWatchdog gives a run the fewest blocks with which its epochs are short enough.
+// widenForWatchdog gives a run the narrowest team with which its epochs are short enough.
 func (s shape) widenForWatchdog() ([]Mapping, error) {
+	all := s.fitting()
 	for blocks := 1; blocks < 2*s.Multiprocessors; blocks *= 2 {
-		if safe := s.withinWatchdog([]Mapping{s.grid(blocks)}); len(safe) > 0 {
-			return safe, nil
-		}
+		all.add(s.grid(blocks), true)
+	}
+	if safe := s.withinWatchdog(all); len(safe) > 0 {
+		return []Mapping{slices.MinFunc(safe, func(a, b Mapping) int { return a.Team*a.Blocks - b.Team*b.Blocks })}, nil
 	}
 	return nil, fmt.Errorf("%w; use --device cpu, a GPU with no display, fewer rows or a larger batch", ErrWatchdog)
 }
