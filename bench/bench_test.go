@@ -12,8 +12,8 @@ import (
 
 	"github.com/myriad/myriad/bench"
 	"github.com/myriad/myriad/dataset/badinput"
+	"github.com/myriad/myriad/internal/engine"
 	"github.com/myriad/myriad/kernels/cpu"
-	"github.com/myriad/myriad/kernels/engine"
 )
 
 func must[T any](value T, err error) T {

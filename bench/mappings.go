@@ -9,8 +9,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/myriad/myriad/dataset/badinput"
+	"github.com/myriad/myriad/internal/engine"
 	"github.com/myriad/myriad/kernels"
-	"github.com/myriad/myriad/kernels/engine"
 )
 
 // A mapper is a backend that has several ways of laying runs onto threads.

@@ -13,11 +13,11 @@ import (
 
 	"github.com/myriad/myriad/dataset/badinput"
 	"github.com/myriad/myriad/graph"
+	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/expr"
+	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu"
-	"github.com/myriad/myriad/kernels/engine"
-	"github.com/myriad/myriad/kernels/expr"
-	"github.com/myriad/myriad/kernels/program"
 )
 
 // Options say how long to measure.

@@ -8,8 +8,8 @@ import (
 	"github.com/myriad/myriad/dataset/internal/generate"
 	"github.com/myriad/myriad/dataset/internal/random"
 	"github.com/myriad/myriad/dataset/internal/table"
+	"github.com/myriad/myriad/internal/engine"
 	"github.com/myriad/myriad/kernels"
-	"github.com/myriad/myriad/kernels/engine"
 )
 
 // Generators lists the values of [Spec.Generator]. N stands for a number of bits.

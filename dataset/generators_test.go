@@ -11,7 +11,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/myriad/myriad/dataset"
-	"github.com/myriad/myriad/kernels/engine"
+	"github.com/myriad/myriad/internal/engine"
 )
 
 func rowsOf(data *engine.Data) [][]float64 {

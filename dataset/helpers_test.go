@@ -12,7 +12,7 @@ import (
 
 	"github.com/myriad/myriad/dataset"
 	"github.com/myriad/myriad/dataset/badinput"
-	"github.com/myriad/myriad/kernels/engine"
+	"github.com/myriad/myriad/internal/engine"
 )
 
 var nan = math.NaN()

@@ -6,7 +6,7 @@ import (
 	"context"
 	"sync"
 
-	"github.com/myriad/myriad/kernels/engine"
+	"github.com/myriad/myriad/internal/engine"
 )
 
 // A Problem is loaded data. It is safe for concurrent use, and its fields must not be changed.

@@ -13,8 +13,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/myriad/myriad/dataset"
+	"github.com/myriad/myriad/internal/engine"
 	"github.com/myriad/myriad/kernels"
-	"github.com/myriad/myriad/kernels/engine"
 )
 
 type failer interface {

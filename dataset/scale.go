@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/myriad/myriad/kernels/engine"
+	"github.com/myriad/myriad/internal/engine"
 )
 
 // role is what a column of a table holds.

@@ -8,7 +8,7 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/myriad/myriad/internal/key"
-	"github.com/myriad/myriad/kernels/program"
+	"github.com/myriad/myriad/internal/program"
 )
 
 // A Builder gives a [Network] or a [Loss] its weights, constants and keys.

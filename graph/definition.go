@@ -15,8 +15,8 @@ import (
 	G "gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
+	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels"
-	"github.com/myriad/myriad/kernels/program"
 )
 
 // A Network builds the outputs, before any squashing, from the inputs x. Both have a row for each example.

@@ -3,7 +3,7 @@ package graph
 import (
 	"math"
 
-	"github.com/myriad/myriad/kernels/expr"
+	"github.com/myriad/myriad/internal/expr"
 )
 
 // This file writes Gorgonia's elementwise functions in the few that backends have.

@@ -8,11 +8,11 @@ import (
 
 	G "gorgonia.org/gorgonia"
 
-	"github.com/myriad/myriad/bench/conformance"
 	"github.com/myriad/myriad/graph"
+	"github.com/myriad/myriad/internal/conformance"
+	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu"
-	"github.com/myriad/myriad/kernels/program"
 )
 
 // storedModels are lowered models with every kind of node between them, as JSON.

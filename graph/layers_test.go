@@ -8,9 +8,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/myriad/myriad/graph"
+	"github.com/myriad/myriad/internal/engine"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu"
-	"github.com/myriad/myriad/kernels/engine"
 )
 
 // The layout of Split is the one that users read, so it is checked against a forward pass written from its description.

@@ -9,13 +9,13 @@ import (
 	G "gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
-	"github.com/myriad/myriad/bench/conformance"
 	"github.com/myriad/myriad/graph"
-	"github.com/myriad/myriad/graph/reference"
+	"github.com/myriad/myriad/internal/conformance"
+	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/program"
+	"github.com/myriad/myriad/internal/reference"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu"
-	"github.com/myriad/myriad/kernels/engine"
-	"github.com/myriad/myriad/kernels/program"
 )
 
 var must = G.Must

@@ -6,7 +6,7 @@ import (
 
 	G "gorgonia.org/gorgonia"
 
-	"github.com/myriad/myriad/kernels/expr"
+	"github.com/myriad/myriad/internal/expr"
 )
 
 // translate lowers one operation, if it can. Gorgonia's operation types are unexported, so they are known by their strings.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"hash"
 
-	"github.com/myriad/myriad/kernels/expr"
+	"github.com/myriad/myriad/internal/expr"
 )
 
 // This file identifies a user's own optimizer by the calls that it makes to Value, Step and Line, with all their

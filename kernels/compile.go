@@ -1,8 +1,8 @@
 package kernels
 
 import (
-	"github.com/myriad/myriad/kernels/expr"
-	"github.com/myriad/myriad/kernels/program"
+	"github.com/myriad/myriad/internal/expr"
+	"github.com/myriad/myriad/internal/program"
 )
 
 // A Method describes how a run trains. Its functions are called once for each program, not for each run.

@@ -1,6 +1,6 @@
 package kernels
 
-import "github.com/myriad/myriad/kernels/expr"
+import "github.com/myriad/myriad/internal/expr"
 
 // Precision is the floating-point type that a run computes in.
 type Precision string

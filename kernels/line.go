@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/myriad/myriad/kernels/expr"
+	"github.com/myriad/myriad/internal/expr"
 )
 
 // A Line is the points w + t·p. A backend may share work between them, so it is faster than separate gradients.

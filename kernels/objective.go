@@ -3,8 +3,8 @@ package kernels
 import (
 	"maps"
 
-	"github.com/myriad/myriad/kernels/expr"
-	"github.com/myriad/myriad/kernels/program"
+	"github.com/myriad/myriad/internal/expr"
+	"github.com/myriad/myriad/internal/program"
 )
 
 // objective is what an optimizer minimises beyond the model's loss.

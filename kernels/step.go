@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/myriad/myriad/kernels/expr"
-	"github.com/myriad/myriad/kernels/program"
+	"github.com/myriad/myriad/internal/expr"
+	"github.com/myriad/myriad/internal/program"
 )
 
 // A Step is what a method works with while it is traced: a run's state and settings, its objective, and control flow.

@@ -3,8 +3,8 @@ package kernels
 import (
 	"slices"
 
-	"github.com/myriad/myriad/kernels/expr"
-	"github.com/myriad/myriad/kernels/program"
+	"github.com/myriad/myriad/internal/expr"
+	"github.com/myriad/myriad/internal/program"
 )
 
 // A tracer records a method as a series of regions, which are what a compiler calls basic blocks: control flow ends one.

@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/myriad/myriad/kernels/expr"
-	"github.com/myriad/myriad/kernels/program"
+	"github.com/myriad/myriad/internal/expr"
+	"github.com/myriad/myriad/internal/program"
 )
 
 // A Value is a symbolic number: one for each run (a scalar), for each weight (a vector), or for each output of each

@@ -9,8 +9,8 @@ import (
 	"gonum.org/v1/gonum/floats/scalar"
 
 	"github.com/myriad/myriad/dataset/badinput"
+	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/sweep/internal/plan"
-	"github.com/myriad/myriad/sweep/store"
 )
 
 // open reads a folder as it will be once it holds the job's plan. Runs of a user's own code in a folder of format 1

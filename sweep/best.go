@@ -8,8 +8,8 @@ import (
 	"sync"
 
 	"github.com/myriad/myriad/dataset"
+	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/kernels"
-	"github.com/myriad/myriad/sweep/store"
 )
 
 // A Criterion is what the configurations of a problem are chosen by. It never looks at test rows.

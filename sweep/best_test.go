@@ -9,10 +9,10 @@ import (
 
 	"github.com/myriad/myriad/dataset"
 	"github.com/myriad/myriad/dataset/badinput"
+	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/kernels"
-	"github.com/myriad/myriad/kernels/engine"
 	"github.com/myriad/myriad/sweep"
-	"github.com/myriad/myriad/sweep/store"
 )
 
 // withLosses is a regression whose target has a variance of unit², with a configuration for each list of losses in that unit.

@@ -8,13 +8,13 @@ import (
 	"strings"
 
 	"github.com/myriad/myriad/dataset/badinput"
-	"github.com/myriad/myriad/graph/reference"
+	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/reference"
+	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu"
 	"github.com/myriad/myriad/kernels/cuda"
-	"github.com/myriad/myriad/kernels/engine"
 	"github.com/myriad/myriad/sweep/internal/plan"
-	"github.com/myriad/myriad/sweep/store"
 )
 
 // A device is a parsed [Options.Device].

@@ -7,9 +7,9 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/myriad/myriad/dataset"
+	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/kernels"
-	"github.com/myriad/myriad/kernels/engine"
-	"github.com/myriad/myriad/sweep/store"
 )
 
 const (

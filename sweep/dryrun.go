@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/kernels/cpu"
 	"github.com/myriad/myriad/kernels/cuda"
 	"github.com/myriad/myriad/sweep/internal/plan"
 	"github.com/myriad/myriad/sweep/spec"
-	"github.com/myriad/myriad/sweep/store"
 )
 
 // A Forecast is what [Run] would do.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/myriad/myriad/dataset"
 	"github.com/myriad/myriad/dataset/badinput"
-	"github.com/myriad/myriad/sweep/store"
+	"github.com/myriad/myriad/internal/store"
 )
 
 // A Folder is the plan and the finished runs of a sweep, as they stood when it was opened.

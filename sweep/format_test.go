@@ -13,9 +13,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/sweep"
 	"github.com/myriad/myriad/sweep/internal/plan"
-	"github.com/myriad/myriad/sweep/store"
 )
 
 var writeFixture = flag.Bool("write-fixture", false, "write the folder of the newest format again, which is allowed until it is released")

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/kernels/cpu"
-	"github.com/myriad/myriad/kernels/engine"
-	"github.com/myriad/myriad/sweep/store"
 )
 
 func hardwareOf(backend engine.Backend) store.Hardware {

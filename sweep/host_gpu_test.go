@@ -11,10 +11,10 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/myriad/myriad/bench/conformance"
+	"github.com/myriad/myriad/internal/conformance"
+	"github.com/myriad/myriad/internal/engine"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cuda"
-	"github.com/myriad/myriad/kernels/engine"
 	"github.com/myriad/myriad/sweep"
 )
 

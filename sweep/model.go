@@ -8,11 +8,11 @@ import (
 
 	"github.com/myriad/myriad/dataset/badinput"
 	"github.com/myriad/myriad/graph"
+	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/sweep/internal/plan"
 	"github.com/myriad/myriad/sweep/model"
 	"github.com/myriad/myriad/sweep/spec"
-	"github.com/myriad/myriad/sweep/store"
 )
 
 // A ModelChoice picks a model from a folder. The zero value is the first of [Folder.KeptRuns] for the first of [Folder.Leaders].

@@ -13,10 +13,10 @@ import (
 	"testing"
 
 	"github.com/myriad/myriad/dataset/badinput"
+	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/kernels"
-	"github.com/myriad/myriad/kernels/engine"
 	"github.com/myriad/myriad/sweep"
-	"github.com/myriad/myriad/sweep/store"
 )
 
 // invented is a folder whose three methods have made-up losses and errors: [validation, test] for each of two seeds.

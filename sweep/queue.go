@@ -12,9 +12,9 @@ import (
 	"strconv"
 
 	"github.com/myriad/myriad/dataset/badinput"
+	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/sweep/internal/plan"
-	"github.com/myriad/myriad/sweep/slurm"
-	"github.com/myriad/myriad/sweep/store"
+	"github.com/myriad/myriad/sweep/internal/slurm"
 )
 
 // A queue is Slurm's, as far as it holds one sweep's tasks. They are known by the path of their script,

@@ -3,7 +3,7 @@ package sweep
 import (
 	"iter"
 
-	"github.com/myriad/myriad/sweep/store"
+	"github.com/myriad/myriad/internal/store"
 )
 
 // A Record is a finished run. Its Configuration and Seed say which, and its Status, Epochs, Gradients and Weights how it ended.

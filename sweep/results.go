@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/sweep/internal/csvtext"
-	"github.com/myriad/myriad/sweep/store"
 )
 
 // A syntax is what differs between the formats of the results.

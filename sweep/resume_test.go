@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"github.com/myriad/myriad/dataset/badinput"
-	"github.com/myriad/myriad/kernels/engine"
+	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/sweep"
-	"github.com/myriad/myriad/sweep/store"
 )
 
 func uninterrupted(t *testing.T, text string) string {

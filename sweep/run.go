@@ -15,11 +15,11 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/myriad/myriad/dataset/badinput"
+	"github.com/myriad/myriad/internal/engine"
 	"github.com/myriad/myriad/internal/memory"
-	"github.com/myriad/myriad/kernels/engine"
+	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/sweep/internal/plan"
 	"github.com/myriad/myriad/sweep/spec"
-	"github.com/myriad/myriad/sweep/store"
 )
 
 // Options say where and how a sweep runs. None of them changes what its runs are. The zero value suits most uses.

@@ -13,4 +13,4 @@ test-slurm:
 	done
 	mkdir -p .tools
 	go test -c -tags slurm -o .tools/slurm.test ./cmd/myriad
-	$(AS_ROOT) unshare --net --uts bash sweep/slurm/testdata/cluster.sh .tools/slurm.test -test.run Slurm -test.v -test.timeout 5m
+	$(AS_ROOT) unshare --net --uts bash sweep/internal/slurm/testdata/cluster.sh .tools/slurm.test -test.run Slurm -test.v -test.timeout 5m

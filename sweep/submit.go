@@ -9,10 +9,10 @@ import (
 	"strconv"
 
 	"github.com/myriad/myriad/dataset/badinput"
+	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/kernels/cuda"
-	"github.com/myriad/myriad/sweep/slurm"
+	"github.com/myriad/myriad/sweep/internal/slurm"
 	"github.com/myriad/myriad/sweep/spec"
-	"github.com/myriad/myriad/sweep/store"
 )
 
 // Cluster says how to cut a sweep into a Slurm job array.

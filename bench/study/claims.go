@@ -7,8 +7,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/myriad/myriad/dataset"
+	"github.com/myriad/myriad/internal/stats"
 	"github.com/myriad/myriad/sweep/rank"
-	"github.com/myriad/myriad/sweep/rank/stats"
 )
 
 // A claim says that, on some processes, one group of methods has a lower mean test loss than another.

@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"github.com/myriad/myriad/dataset"
+	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/optim/methods"
 	"github.com/myriad/myriad/sweep"
 	"github.com/myriad/myriad/sweep/rank"
-	"github.com/myriad/myriad/sweep/store"
 )
 
 func isAdditive(p dataset.Process) bool {

@@ -11,13 +11,13 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/myriad/myriad/dataset"
+	"github.com/myriad/myriad/internal/stats"
+	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/optim/methods"
 	"github.com/myriad/myriad/sweep"
 	"github.com/myriad/myriad/sweep/rank"
-	"github.com/myriad/myriad/sweep/rank/stats"
 	"github.com/myriad/myriad/sweep/spec"
-	"github.com/myriad/myriad/sweep/store"
 )
 
 // paperTiers holds each method's mean tier in the paper's tables 6.2.1, without noise, and 6.2.2, with noise.

@@ -8,11 +8,11 @@ import (
 	"testing"
 
 	"github.com/myriad/myriad/dataset"
+	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/sweep"
 	"github.com/myriad/myriad/sweep/rank"
 	"github.com/myriad/myriad/sweep/spec"
-	"github.com/myriad/myriad/sweep/store"
 )
 
 func must[T any](value T, err error) T {

@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/sweep"
-	"github.com/myriad/myriad/sweep/store"
 )
 
 // busy has many short runs with large records, so that its log is written often.

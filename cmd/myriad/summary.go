@@ -9,9 +9,9 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/myriad/myriad/dataset"
+	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/sweep"
-	"github.com/myriad/myriad/sweep/store"
 )
 
 // writeLeaders prints the closing table: the best configurations of each problem.

@@ -14,9 +14,9 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/myriad/myriad/internal/engine"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu/internal/vm"
-	"github.com/myriad/myriad/kernels/engine"
 )
 
 // Options configure a backend.

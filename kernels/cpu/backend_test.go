@@ -10,12 +10,12 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/myriad/myriad/bench/conformance"
 	"github.com/myriad/myriad/graph"
-	"github.com/myriad/myriad/graph/reference"
+	"github.com/myriad/myriad/internal/conformance"
+	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/reference"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu"
-	"github.com/myriad/myriad/kernels/engine"
 	"github.com/myriad/myriad/optim"
 	"github.com/myriad/myriad/optim/methods"
 )

@@ -3,7 +3,7 @@ package cpu_test
 import (
 	"testing"
 
-	"github.com/myriad/myriad/bench/conformance"
+	"github.com/myriad/myriad/internal/conformance"
 	"github.com/myriad/myriad/kernels/cpu"
 )
 

@@ -1,9 +1,9 @@
 package cpu
 
 import (
+	"github.com/myriad/myriad/internal/expr"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu/internal/machine"
-	"github.com/myriad/myriad/kernels/expr"
 )
 
 // A Footprint is the memory that one thread takes for a cohort, apart from the runs' data.

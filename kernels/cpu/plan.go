@@ -3,11 +3,11 @@ package cpu
 import (
 	"errors"
 
+	"github.com/myriad/myriad/internal/expr"
+	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu/internal/machine"
 	"github.com/myriad/myriad/kernels/cpu/internal/vm"
-	"github.com/myriad/myriad/kernels/expr"
-	"github.com/myriad/myriad/kernels/program"
 )
 
 // Program is what the backend executes for a recipe.

@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"sync/atomic"
 
+	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/expr"
+	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu/internal/machine"
-	"github.com/myriad/myriad/kernels/engine"
-	"github.com/myriad/myriad/kernels/expr"
-	"github.com/myriad/myriad/kernels/program"
 )
 
 // A Predictor runs a model's forward pass. It is for one goroutine at a time.

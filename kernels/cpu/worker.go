@@ -5,10 +5,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/myriad/myriad/internal/engine"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu/internal/machine"
 	"github.com/myriad/myriad/kernels/cpu/internal/vm"
-	"github.com/myriad/myriad/kernels/engine"
 )
 
 // A queue is what the threads that work on a cohort share.

@@ -5,8 +5,8 @@ package cuda
 import (
 	"context"
 
+	"github.com/myriad/myriad/internal/engine"
 	"github.com/myriad/myriad/kernels"
-	"github.com/myriad/myriad/kernels/engine"
 )
 
 // Built says whether this binary has the CUDA backend.

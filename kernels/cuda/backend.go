@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/myriad/myriad/internal/engine"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cuda/internal/build"
 	"github.com/myriad/myriad/kernels/cuda/internal/card"
@@ -22,7 +23,6 @@ import (
 	"github.com/myriad/myriad/kernels/cuda/internal/emit"
 	"github.com/myriad/myriad/kernels/cuda/internal/mapping"
 	"github.com/myriad/myriad/kernels/cuda/internal/selfcheck"
-	"github.com/myriad/myriad/kernels/engine"
 )
 
 // Built says whether this binary has the CUDA backend.

@@ -8,11 +8,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/myriad/myriad/bench/conformance"
+	"github.com/myriad/myriad/internal/conformance"
+	"github.com/myriad/myriad/internal/engine"
 	"github.com/myriad/myriad/kernels/cuda"
 	"github.com/myriad/myriad/kernels/cuda/internal/card"
 	"github.com/myriad/myriad/kernels/cuda/internal/mapping"
-	"github.com/myriad/myriad/kernels/engine"
 	"github.com/myriad/myriad/optim"
 )
 

@@ -6,10 +6,10 @@ import (
 	"context"
 	"testing"
 
-	"github.com/myriad/myriad/bench/conformance"
+	"github.com/myriad/myriad/internal/conformance"
+	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels/cuda"
-	"github.com/myriad/myriad/kernels/engine"
-	"github.com/myriad/myriad/kernels/program"
 )
 
 // many is a size of cohort that fills any card, and so gets the narrowest teams.

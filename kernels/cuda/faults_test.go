@@ -5,7 +5,7 @@ package cuda_test
 import (
 	"testing"
 
-	"github.com/myriad/myriad/bench/conformance"
+	"github.com/myriad/myriad/internal/conformance"
 	"github.com/myriad/myriad/kernels/cuda"
 	"github.com/myriad/myriad/optim"
 )

@@ -9,13 +9,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/myriad/myriad/bench/conformance"
 	"github.com/myriad/myriad/graph"
+	"github.com/myriad/myriad/internal/conformance"
+	"github.com/myriad/myriad/internal/engine"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu"
 	"github.com/myriad/myriad/kernels/cuda"
 	"github.com/myriad/myriad/kernels/cuda/internal/mapping"
-	"github.com/myriad/myriad/kernels/engine"
 	"github.com/myriad/myriad/optim"
 )
 

@@ -6,11 +6,11 @@ import (
 	"context"
 	"errors"
 
+	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cuda/internal/emit"
 	"github.com/myriad/myriad/kernels/cuda/internal/record"
-	"github.com/myriad/myriad/kernels/engine"
-	"github.com/myriad/myriad/kernels/program"
 )
 
 // Peak measures the floating-point operations a second of all the backend's GPUs, on a loop of multiply-adds.

@@ -9,10 +9,10 @@ import (
 	"slices"
 
 	"github.com/myriad/myriad/internal/key"
+	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels"
-	"github.com/myriad/myriad/kernels/program"
 	"github.com/myriad/myriad/optim"
-	"github.com/myriad/myriad/optim/policy"
+	"github.com/myriad/myriad/optim/internal/policy"
 )
 
 // A Context is what a configuration needs to know besides its training keys.

@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels"
-	"github.com/myriad/myriad/kernels/engine"
-	"github.com/myriad/myriad/kernels/program"
 )
 
 // An Outcome is what a run achieved with the weights that it kept.

@@ -7,11 +7,11 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/myriad/myriad/bench/conformance"
 	"github.com/myriad/myriad/graph"
+	"github.com/myriad/myriad/internal/conformance"
+	"github.com/myriad/myriad/internal/engine"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu"
-	"github.com/myriad/myriad/kernels/engine"
 	"github.com/myriad/myriad/optim"
 	"github.com/myriad/myriad/optim/methods"
 )

@@ -6,7 +6,7 @@ import (
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/optim"
-	"github.com/myriad/myriad/optim/policy"
+	"github.com/myriad/myriad/optim/internal/policy"
 )
 
 // Training is a whole run: starting weights, an optimizer, a policy, and what is measured. It is a [kernels.Method].

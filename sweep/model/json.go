@@ -11,9 +11,9 @@ import (
 	"github.com/myriad/myriad/dataset"
 	"github.com/myriad/myriad/dataset/badinput"
 	"github.com/myriad/myriad/graph"
+	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels"
-	"github.com/myriad/myriad/kernels/engine"
-	"github.com/myriad/myriad/kernels/program"
 )
 
 // FormatVersion is the version of the JSON that [Model.WriteJSON] writes.

@@ -9,10 +9,10 @@ import (
 	"github.com/myriad/myriad/dataset"
 	"github.com/myriad/myriad/dataset/badinput"
 	"github.com/myriad/myriad/graph"
+	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/expr"
+	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels"
-	"github.com/myriad/myriad/kernels/engine"
-	"github.com/myriad/myriad/kernels/expr"
-	"github.com/myriad/myriad/kernels/program"
 )
 
 // A Model is one trained network, or an ensemble of networks of one shape whose outputs are averaged.

@@ -2,8 +2,8 @@ package model
 
 import (
 	"github.com/myriad/myriad/dataset/badinput"
-	"github.com/myriad/myriad/kernels/expr"
-	"github.com/myriad/myriad/kernels/program"
+	"github.com/myriad/myriad/internal/expr"
+	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/sweep/model/internal/onnx"
 )
 

@@ -16,9 +16,9 @@ import (
 
 	"github.com/myriad/myriad/dataset"
 	"github.com/myriad/myriad/graph"
+	"github.com/myriad/myriad/internal/expr"
+	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels"
-	"github.com/myriad/myriad/kernels/expr"
-	"github.com/myriad/myriad/kernels/program"
 	"github.com/myriad/myriad/sweep/model"
 )
 

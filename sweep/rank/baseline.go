@@ -7,9 +7,9 @@ import (
 
 	"github.com/myriad/myriad/dataset"
 	"github.com/myriad/myriad/graph"
+	"github.com/myriad/myriad/internal/engine"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu"
-	"github.com/myriad/myriad/kernels/engine"
 	"github.com/myriad/myriad/sweep"
 )
 

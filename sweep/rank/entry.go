@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"math"
 
-	"github.com/myriad/myriad/sweep/rank/stats"
+	"github.com/myriad/myriad/internal/stats"
 )
 
 // A Number is NaN where there is no value. JSON has null for that, and for an infinity.

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/myriad/myriad/internal/stats"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/sweep"
-	"github.com/myriad/myriad/sweep/rank/stats"
 )
 
 // enoughSeeds is the fewest runs that draw no note. With four, a 95% interval is over 60% wider than with a known variance.

@@ -7,11 +7,11 @@ import (
 	"math"
 	"slices"
 
+	"github.com/myriad/myriad/internal/stats"
+	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/sweep"
 	"github.com/myriad/myriad/sweep/internal/plan"
-	"github.com/myriad/myriad/sweep/rank/stats"
-	"github.com/myriad/myriad/sweep/store"
 )
 
 // A Problem is the ranking on one data set.

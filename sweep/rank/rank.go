@@ -11,8 +11,8 @@ import (
 
 	"github.com/myriad/myriad/dataset/badinput"
 	"github.com/myriad/myriad/graph"
+	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/sweep"
-	"github.com/myriad/myriad/sweep/store"
 )
 
 // DefaultLevel is the level of confidence where [Options] gives none.

@@ -12,9 +12,9 @@ import (
 
 	"github.com/myriad/myriad/dataset"
 	"github.com/myriad/myriad/dataset/badinput"
+	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/sweep"
-	"github.com/myriad/myriad/sweep/store"
 )
 
 func must[T any](value T, err error) T {
@@ -94,7 +94,7 @@ func TestRankingMatchesSciPy(t *testing.T) {
 			Margins, P []float64
 		}
 	}
-	must(0, json.Unmarshal(must(os.ReadFile("stats/testdata/expected.json")), &file))
+	must(0, json.Unmarshal(must(os.ReadFile("../../internal/stats/testdata/expected.json")), &file))
 	want := file.Ranking
 	var scripts []script
 	for c, losses := range want.Losses {

@@ -8,13 +8,13 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/myriad/myriad/dataset"
+	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/program"
+	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu"
-	"github.com/myriad/myriad/kernels/engine"
-	"github.com/myriad/myriad/kernels/program"
 	"github.com/myriad/myriad/optim/methods"
 	"github.com/myriad/myriad/sweep/internal/plan"
-	"github.com/myriad/myriad/sweep/store"
 )
 
 // ofRow is a row's score, by the expressions that training sums for a record. For the root mean squared error it is the square.

@@ -7,10 +7,10 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/myriad/myriad/dataset"
+	"github.com/myriad/myriad/internal/stats"
+	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/sweep"
-	"github.com/myriad/myriad/sweep/rank/stats"
-	"github.com/myriad/myriad/sweep/store"
 )
 
 // A series is one configuration's measure, seen from both of its sources of chance.

@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/kernels"
-	"github.com/myriad/myriad/sweep/store"
 )
 
 const (

@@ -10,10 +10,10 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/myriad/myriad/dataset"
+	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/sweep"
 	"github.com/myriad/myriad/sweep/model"
-	"github.com/myriad/myriad/sweep/store"
 )
 
 // A trial is the model that predict would use, with some rows of its own replicate.

@@ -14,9 +14,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/sweep"
 	"github.com/myriad/myriad/sweep/rank"
-	"github.com/myriad/myriad/sweep/store"
 )
 
 //go:embed page.html page.css

@@ -18,10 +18,10 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/myriad/myriad/dataset"
+	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/sweep"
 	"github.com/myriad/myriad/sweep/spec"
-	"github.com/myriad/myriad/sweep/store"
 )
 
 func must[T any](value T, err error) T {

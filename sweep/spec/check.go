@@ -1,10 +1,10 @@
 package spec
 
 import (
+	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/optim/methods"
 	"github.com/myriad/myriad/sweep/internal/grid"
 	"github.com/myriad/myriad/sweep/internal/network"
-	"github.com/myriad/myriad/sweep/store"
 )
 
 // maxEntries is the most [[method]] tables, and the most [[data]] tables.

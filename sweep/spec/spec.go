@@ -7,9 +7,9 @@ import (
 
 	"github.com/myriad/myriad/dataset"
 	"github.com/myriad/myriad/graph"
+	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/optim"
 	"github.com/myriad/myriad/sweep/internal/grid"
-	"github.com/myriad/myriad/sweep/store"
 )
 
 // defaultSeeds is the number of replicates of a spec that does not give one.

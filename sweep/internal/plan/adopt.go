@@ -3,8 +3,8 @@ package plan
 import (
 	"fmt"
 
+	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/kernels"
-	"github.com/myriad/myriad/sweep/store"
 )
 
 // Format 1 identified a user's own code by a hash of myriad's whole traced program, which cannot be made again and which

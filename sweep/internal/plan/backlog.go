@@ -3,7 +3,7 @@ package plan
 import (
 	"slices"
 
-	"github.com/myriad/myriad/sweep/store"
+	"github.com/myriad/myriad/internal/store"
 )
 
 // A Backlog is the runs of one shard that a folder lacks.

@@ -7,9 +7,9 @@ import (
 
 	"github.com/myriad/myriad/internal/key"
 	"github.com/myriad/myriad/internal/memory"
+	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/sweep/internal/grid"
 	"github.com/myriad/myriad/sweep/spec"
-	"github.com/myriad/myriad/sweep/store"
 )
 
 // A builder adds configurations to a sweep. Its maps let it make each network, model, template, group and family once.

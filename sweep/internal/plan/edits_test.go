@@ -11,10 +11,10 @@ import (
 
 	"github.com/myriad/myriad/dataset"
 	"github.com/myriad/myriad/graph"
+	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/optim"
 	"github.com/myriad/myriad/sweep/spec"
-	"github.com/myriad/myriad/sweep/store"
 )
 
 // A source stands for a user's program: each number, from 0 to 2, decides one thing in what the code below computes.

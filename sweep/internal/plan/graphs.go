@@ -8,8 +8,8 @@ import (
 	"sync"
 
 	"github.com/myriad/myriad/graph"
-	"github.com/myriad/myriad/kernels/program"
-	"github.com/myriad/myriad/sweep/store"
+	"github.com/myriad/myriad/internal/program"
+	"github.com/myriad/myriad/internal/store"
 )
 
 // ErrNoGraph says that a folder lacks a user's own network.

@@ -7,10 +7,10 @@ import (
 	"slices"
 
 	"github.com/myriad/myriad/dataset"
+	"github.com/myriad/myriad/internal/program"
+	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/kernels"
-	"github.com/myriad/myriad/kernels/program"
 	"github.com/myriad/myriad/optim/methods"
-	"github.com/myriad/myriad/sweep/store"
 )
 
 // A group is the configurations that share a template and a problem.

@@ -8,7 +8,7 @@ import (
 	"strconv"
 
 	"github.com/myriad/myriad/internal/key"
-	"github.com/myriad/myriad/sweep/store"
+	"github.com/myriad/myriad/internal/store"
 )
 
 // names tells apart two configurations that have the same settings and data.

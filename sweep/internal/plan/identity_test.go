@@ -11,9 +11,9 @@ import (
 
 	"github.com/myriad/myriad/dataset"
 	"github.com/myriad/myriad/internal/key"
+	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/sweep/internal/network"
 	"github.com/myriad/myriad/sweep/spec"
-	"github.com/myriad/myriad/sweep/store"
 )
 
 // The first release wrote testdata/ids.txt. An id there may change only with the revision of a component that its run uses.

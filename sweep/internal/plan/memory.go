@@ -7,11 +7,11 @@ import (
 	"slices"
 
 	"github.com/myriad/myriad/dataset"
+	"github.com/myriad/myriad/internal/engine"
 	"github.com/myriad/myriad/internal/memory"
+	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu"
-	"github.com/myriad/myriad/kernels/engine"
-	"github.com/myriad/myriad/sweep/store"
 )
 
 // Measured sizes, in bytes.

@@ -6,9 +6,9 @@ import (
 	"github.com/myriad/myriad/dataset"
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/internal/key"
-	"github.com/myriad/myriad/kernels/program"
+	"github.com/myriad/myriad/internal/program"
+	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/sweep/internal/network"
-	"github.com/myriad/myriad/sweep/store"
 )
 
 // maxAllWeights is the limit on the weights of all the different networks of a sweep together.

@@ -11,9 +11,9 @@ import (
 	"path/filepath"
 
 	"github.com/myriad/myriad/dataset"
+	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/internal/version"
 	"github.com/myriad/myriad/sweep/spec"
-	"github.com/myriad/myriad/sweep/store"
 )
 
 // A Sweep is a spec with its data loaded and its configurations resolved.

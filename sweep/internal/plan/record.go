@@ -8,9 +8,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/myriad/myriad/kernels/engine"
+	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/optim/methods"
-	"github.com/myriad/myriad/sweep/store"
 )
 
 // A Recorder takes what a backend returns to a folder.

@@ -3,9 +3,9 @@ package plan
 import (
 	"math"
 
+	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/sweep/spec"
-	"github.com/myriad/myriad/sweep/store"
 )
 
 // What "auto" keeps. A few dozen curves are enough for bands across seeds.

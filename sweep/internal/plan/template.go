@@ -5,11 +5,11 @@ import (
 	"maps"
 
 	"github.com/myriad/myriad/graph"
+	"github.com/myriad/myriad/internal/expr"
+	"github.com/myriad/myriad/internal/program"
+	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/kernels"
-	"github.com/myriad/myriad/kernels/expr"
-	"github.com/myriad/myriad/kernels/program"
 	"github.com/myriad/myriad/optim/methods"
-	"github.com/myriad/myriad/sweep/store"
 )
 
 // maxPrograms is the most combinations of network shape, optimizer and policy in a sweep. Each is compiled apart.

@@ -1,8 +1,8 @@
 package machine
 
 import (
+	"github.com/myriad/myriad/internal/expr"
 	"github.com/myriad/myriad/kernels/cpu/internal/vm/opcode"
-	"github.com/myriad/myriad/kernels/expr"
 )
 
 // An assembler writes instructions, and collects them into as few calls of the vector machine as it can.

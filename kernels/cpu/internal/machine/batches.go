@@ -1,10 +1,10 @@
 package machine
 
 import (
+	"github.com/myriad/myriad/internal/expr"
+	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu/internal/vm/opcode"
-	"github.com/myriad/myriad/kernels/expr"
-	"github.com/myriad/myriad/kernels/program"
 )
 
 // A batch is the one that is being compiled.

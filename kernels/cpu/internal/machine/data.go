@@ -5,11 +5,11 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/expr"
+	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu/internal/vm/opcode"
-	"github.com/myriad/myriad/kernels/engine"
-	"github.com/myriad/myriad/kernels/expr"
-	"github.com/myriad/myriad/kernels/program"
 )
 
 // loadData points a slot's lanes at a replicate's rows and scaling.

@@ -3,9 +3,9 @@ package machine
 import (
 	"slices"
 
+	"github.com/myriad/myriad/internal/expr"
+	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels"
-	"github.com/myriad/myriad/kernels/expr"
-	"github.com/myriad/myriad/kernels/program"
 )
 
 // A descent is a [program.Descent] whose mask holds only 0 and 1. It halves the memory traffic of training row by row.

@@ -3,8 +3,8 @@ package machine
 import (
 	"slices"
 
+	"github.com/myriad/myriad/internal/expr"
 	"github.com/myriad/myriad/kernels/cpu/internal/vm/opcode"
-	"github.com/myriad/myriad/kernels/expr"
 )
 
 // elementwise compiles assignments of expression trees over arrays of one length. All of them are done for a block of

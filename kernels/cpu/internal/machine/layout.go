@@ -4,10 +4,10 @@ import (
 	"math"
 	"slices"
 
+	"github.com/myriad/myriad/internal/expr"
+	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu/internal/vm/opcode"
-	"github.com/myriad/myriad/kernels/expr"
-	"github.com/myriad/myriad/kernels/program"
 )
 
 // A layout says where things lie in the arena. Rows go through a pass in tiles, and a tile of a Rows value is its

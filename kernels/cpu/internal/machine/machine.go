@@ -10,11 +10,11 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/expr"
+	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu/internal/vm"
-	"github.com/myriad/myriad/kernels/engine"
-	"github.com/myriad/myriad/kernels/expr"
-	"github.com/myriad/myriad/kernels/program"
 )
 
 // Config says what to compile, and for what.

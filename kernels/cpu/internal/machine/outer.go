@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/myriad/myriad/internal/expr"
 	"github.com/myriad/myriad/kernels/cpu/internal/vm/opcode"
-	"github.com/myriad/myriad/kernels/expr"
 )
 
 // An outer compiles a sum of outer products over rows, such as a gradient.

@@ -1,9 +1,9 @@
 package machine
 
 import (
+	"github.com/myriad/myriad/internal/expr"
+	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels"
-	"github.com/myriad/myriad/kernels/expr"
-	"github.com/myriad/myriad/kernels/program"
 )
 
 // A large pass is cut into segments that idle threads can take. Each has sums of its own, which are added in order,

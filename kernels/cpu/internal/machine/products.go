@@ -3,7 +3,7 @@ package machine
 import (
 	"slices"
 
-	"github.com/myriad/myriad/kernels/expr"
+	"github.com/myriad/myriad/internal/expr"
 )
 
 // A productSum is what one multiplication computes: a sum of products, perhaps times 1 − tanh², as in a backward pass.

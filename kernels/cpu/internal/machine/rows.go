@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/myriad/myriad/internal/expr"
 	"github.com/myriad/myriad/kernels"
-	"github.com/myriad/myriad/kernels/expr"
 )
 
 // rows compiles the Rows nodes of a pass for one tile. Elementwise nodes fuse into whatever uses them, unless they are

@@ -1,6 +1,6 @@
 package machine
 
-import "github.com/myriad/myriad/kernels/expr"
+import "github.com/myriad/myriad/internal/expr"
 
 // A rowSum adds up a value of width 1. Over many tiles it is compensated (Kahan), because optimizers compare
 // losses that differ only in their last digits.

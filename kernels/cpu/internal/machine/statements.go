@@ -1,8 +1,8 @@
 package machine
 
 import (
-	"github.com/myriad/myriad/kernels/expr"
-	"github.com/myriad/myriad/kernels/program"
+	"github.com/myriad/myriad/internal/expr"
+	"github.com/myriad/myriad/internal/program"
 )
 
 func (m *Machine) compile(statements []program.Statement) actions {

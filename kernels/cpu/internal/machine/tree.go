@@ -1,6 +1,6 @@
 package machine
 
-import "github.com/myriad/myriad/kernels/expr"
+import "github.com/myriad/myriad/internal/expr"
 
 // A tree is an elementwise expression whose leaves have been computed.
 type tree struct {

@@ -10,8 +10,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/myriad/myriad/bench/conformance"
 	"github.com/myriad/myriad/graph"
+	"github.com/myriad/myriad/internal/conformance"
 	"github.com/myriad/myriad/kernels/cuda/internal/build"
 	"github.com/myriad/myriad/kernels/cuda/internal/mapping"
 )

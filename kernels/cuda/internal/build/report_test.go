@@ -14,8 +14,8 @@ import (
 	"text/tabwriter"
 
 	"github.com/myriad/myriad/bench"
-	"github.com/myriad/myriad/bench/conformance"
 	"github.com/myriad/myriad/graph"
+	"github.com/myriad/myriad/internal/conformance"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cuda/internal/build"
 	"github.com/myriad/myriad/kernels/cuda/internal/mapping"

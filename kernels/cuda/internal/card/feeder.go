@@ -11,10 +11,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/myriad/myriad/internal/engine"
 	"github.com/myriad/myriad/kernels/cuda/internal/build"
 	"github.com/myriad/myriad/kernels/cuda/internal/driver"
 	"github.com/myriad/myriad/kernels/cuda/internal/record"
-	"github.com/myriad/myriad/kernels/engine"
 )
 
 // A feeder queues one cohort's runs on one GPU and collects their results.

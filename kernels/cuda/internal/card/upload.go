@@ -7,9 +7,9 @@ import (
 	"slices"
 	"weak"
 
+	"github.com/myriad/myriad/internal/engine"
 	"github.com/myriad/myriad/kernels/cuda/internal/driver"
 	"github.com/myriad/myriad/kernels/cuda/internal/record"
-	"github.com/myriad/myriad/kernels/engine"
 )
 
 const (

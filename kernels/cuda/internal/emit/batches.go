@@ -3,8 +3,8 @@ package emit
 import (
 	"fmt"
 
+	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels"
-	"github.com/myriad/myriad/kernels/program"
 )
 
 func (p *printer) batches(s *program.Batches) {

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/myriad/myriad/internal/expr"
 	"github.com/myriad/myriad/kernels/cuda/internal/stage"
-	"github.com/myriad/myriad/kernels/expr"
 )
 
 // inBlocks prints a pass for Tile or Grid, where the team shares each stage and meets at barriers between them.

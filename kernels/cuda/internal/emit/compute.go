@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/myriad/myriad/internal/expr"
 	"github.com/myriad/myriad/kernels/cuda/internal/mapping"
 	"github.com/myriad/myriad/kernels/cuda/internal/stage"
-	"github.com/myriad/myriad/kernels/expr"
 )
 
 // factors are the operands of one product, and the length of its inner index.

@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/myriad/myriad/internal/expr"
+	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cuda/internal/fragment"
 	"github.com/myriad/myriad/kernels/cuda/internal/mapping"
 	"github.com/myriad/myriad/kernels/cuda/internal/record"
 	"github.com/myriad/myriad/kernels/cuda/internal/stage"
-	"github.com/myriad/myriad/kernels/expr"
-	"github.com/myriad/myriad/kernels/program"
 )
 
 //go:embed device

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/myriad/myriad/kernels/expr"
+	"github.com/myriad/myriad/internal/expr"
 )
 
 var formulas = map[expr.Op]string{

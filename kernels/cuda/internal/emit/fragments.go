@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/myriad/myriad/internal/expr"
+	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels/cuda/internal/fragment"
-	"github.com/myriad/myriad/kernels/expr"
-	"github.com/myriad/myriad/kernels/program"
 )
 
 // overFragments prints a vector map on the lane's fragments. In its code i is an index in a fragment, and (j, k) that element's in its matrix.

@@ -1,9 +1,9 @@
 package emit
 
 import (
+	"github.com/myriad/myriad/internal/expr"
+	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels/cuda/internal/stage"
-	"github.com/myriad/myriad/kernels/expr"
-	"github.com/myriad/myriad/kernels/program"
 )
 
 // A window is the part of an outer product's vector that one sweep over the rows accumulates in registers.

@@ -3,11 +3,11 @@ package emit
 import (
 	"fmt"
 
+	"github.com/myriad/myriad/internal/expr"
+	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cuda/internal/mapping"
 	"github.com/myriad/myriad/kernels/cuda/internal/stage"
-	"github.com/myriad/myriad/kernels/expr"
-	"github.com/myriad/myriad/kernels/program"
 )
 
 // planPasses cuts every pass into stages, and takes the memory that their buffers and the team's sums need.

@@ -5,12 +5,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/myriad/myriad/internal/expr"
+	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cuda/internal/fragment"
 	"github.com/myriad/myriad/kernels/cuda/internal/record"
 	"github.com/myriad/myriad/kernels/cuda/internal/stage"
-	"github.com/myriad/myriad/kernels/expr"
-	"github.com/myriad/myriad/kernels/program"
 )
 
 // A rowLoop is a loop being printed that trains row by row with its vectors in registers. In its code `lane` is the thread's

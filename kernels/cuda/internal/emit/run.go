@@ -3,8 +3,8 @@ package emit
 import (
 	"fmt"
 
-	"github.com/myriad/myriad/kernels/expr"
-	"github.com/myriad/myriad/kernels/program"
+	"github.com/myriad/myriad/internal/expr"
+	"github.com/myriad/myriad/internal/program"
 )
 
 // run prints struct Run, which kernel.cuh drives.

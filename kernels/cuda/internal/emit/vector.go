@@ -3,9 +3,9 @@ package emit
 import (
 	"slices"
 
+	"github.com/myriad/myriad/internal/expr"
+	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels/cuda/internal/mapping"
-	"github.com/myriad/myriad/kernels/expr"
-	"github.com/myriad/myriad/kernels/program"
 )
 
 func (p *printer) vectorMap(m *program.Map) {

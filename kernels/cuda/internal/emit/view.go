@@ -3,8 +3,8 @@ package emit
 import (
 	"fmt"
 
+	"github.com/myriad/myriad/internal/expr"
 	"github.com/myriad/myriad/kernels/cuda/internal/stage"
-	"github.com/myriad/myriad/kernels/expr"
 )
 
 // A view is features × rows in memory.

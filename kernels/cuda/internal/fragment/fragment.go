@@ -1,6 +1,6 @@
 package fragment
 
-import "github.com/myriad/myriad/kernels/expr"
+import "github.com/myriad/myriad/internal/expr"
 
 // A Vector is one lane's fragment of a vector of weights.
 type Vector struct {

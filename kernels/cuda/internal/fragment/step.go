@@ -5,10 +5,10 @@ package fragment
 import (
 	"slices"
 
+	"github.com/myriad/myriad/internal/expr"
+	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels/cuda/internal/record"
 	"github.com/myriad/myriad/kernels/cuda/internal/stage"
-	"github.com/myriad/myriad/kernels/expr"
-	"github.com/myriad/myriad/kernels/program"
 )
 
 // A Step is what a program does with each row.

@@ -4,11 +4,11 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cuda/internal/fragment"
 	"github.com/myriad/myriad/kernels/cuda/internal/record"
 	"github.com/myriad/myriad/kernels/cuda/internal/stage"
-	"github.com/myriad/myriad/kernels/program"
 )
 
 // shape is what the choice of a mapping depends on.

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/myriad/myriad/bench/conformance"
 	"github.com/myriad/myriad/graph"
+	"github.com/myriad/myriad/internal/conformance"
+	"github.com/myriad/myriad/internal/engine"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cuda/internal/record"
-	"github.com/myriad/myriad/kernels/engine"
 )
 
 func layOut(t *testing.T) *record.Layout {

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels"
-	"github.com/myriad/myriad/kernels/engine"
-	"github.com/myriad/myriad/kernels/program"
 )
 
 // A Job is a run that waits for a slot.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/myriad/myriad/kernels/engine"
+	"github.com/myriad/myriad/internal/engine"
 )
 
 // originals is the runs that are copied. It is odd, so that neighbouring teams, and the same team of two blocks, train different ones.

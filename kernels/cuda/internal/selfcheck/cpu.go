@@ -8,9 +8,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/myriad/myriad/internal/engine"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu"
-	"github.com/myriad/myriad/kernels/engine"
 )
 
 // strikes is how many runs must disagree to fail a kernel. It passes as soon as most have agreed,

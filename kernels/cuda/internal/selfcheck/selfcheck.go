@@ -8,8 +8,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/myriad/myriad/internal/engine"
 	"github.com/myriad/myriad/kernels"
-	"github.com/myriad/myriad/kernels/engine"
 )
 
 // ErrMismatch is the error of a kernel that fails the check.

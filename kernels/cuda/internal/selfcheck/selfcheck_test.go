@@ -5,10 +5,10 @@ import (
 	"math"
 	"testing"
 
-	"github.com/myriad/myriad/bench/conformance"
 	"github.com/myriad/myriad/graph"
-	"github.com/myriad/myriad/graph/reference"
-	"github.com/myriad/myriad/kernels/engine"
+	"github.com/myriad/myriad/internal/conformance"
+	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/reference"
 	"github.com/myriad/myriad/optim"
 )
 

@@ -5,8 +5,8 @@ package stage
 import (
 	"slices"
 
-	"github.com/myriad/myriad/kernels/expr"
-	"github.com/myriad/myriad/kernels/program"
+	"github.com/myriad/myriad/internal/expr"
+	"github.com/myriad/myriad/internal/program"
 )
 
 // A Kind says what a stage does with the elements of its node.
