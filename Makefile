@@ -19,7 +19,7 @@ test:
 
 # -short takes each conformance case in one precision.
 test-race:
-	go test -race -short ./kernels/cpu/ ./dataset/... ./sweep/...
+	go test -race -short ./kernels/cpu/ ./internal/dataset/... ./internal/table ./internal/store ./sweep/...
 
 test-install: dist
 	bash .ci/install.sh dist

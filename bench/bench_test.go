@@ -10,8 +10,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/myriad/myriad/bench"
-	"github.com/myriad/myriad/dataset/badinput"
+	"github.com/myriad/myriad/internal/badinput"
+	"github.com/myriad/myriad/internal/bench"
 	"github.com/myriad/myriad/internal/engine"
 	"github.com/myriad/myriad/kernels/cpu"
 )

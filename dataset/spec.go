@@ -1,12 +1,12 @@
+// Package dataset describes the data of a sweep: a file, a generator, or columns in memory.
 package dataset
 
 import (
-	"fmt"
-	"math"
+	"io"
 	"slices"
 
-	"github.com/myriad/myriad/dataset/badinput"
-	"github.com/myriad/myriad/dataset/internal/table"
+	"github.com/myriad/myriad/internal/badinput"
+	"github.com/myriad/myriad/internal/table"
 )
 
 // Task is the kind of answer that a network gives.
@@ -24,9 +24,9 @@ type Spec struct {
 	Name string `json:"name,omitempty" toml:"name,omitempty"`
 	// Path is a CSV, TSV, xlsx or Parquet file.
 	Path string `json:"path,omitempty" toml:"path,omitempty"`
-	// Generator is one of [Generators].
+	// Generator names built-in data, such as "parity:5" or "finnoff:n_0_id".
 	Generator string `json:"generator,omitempty" toml:"generator,omitempty"`
-	// Columns is a table held in memory. [Load] copies it.
+	// Columns is a table held in memory. A sweep copies it.
 	Columns []Column `json:"-" toml:"-"`
 
 	// Target names the columns to predict. The others are inputs.
@@ -78,6 +78,17 @@ type Column struct {
 	Text    []string
 }
 
+// A Source is a table of new rows. One of Path, Reader and Columns is set.
+type Source struct {
+	Path    string
+	Reader  io.Reader
+	Columns []Column
+	// Decimal, Encoding and Sheet are as in [Spec].
+	Decimal, Encoding, Sheet string
+	// Keep names columns whose text is wanted beside the inputs, such as an identifier.
+	Keep []string
+}
+
 // FromNumbers is the spec of a regression from rows of inputs, named x1, x2 and so on, to the target y.
 func FromNumbers(inputs [][]float64, targets []float64) (Spec, error) {
 	return fromRows(inputs, Column{Name: "y", Numbers: targets}, Regression)
@@ -86,12 +97,12 @@ func FromNumbers(inputs [][]float64, targets []float64) (Spec, error) {
 // FromLabels is the spec of a classification from rows of inputs, named x1, x2 and so on, to the target y.
 func FromLabels(inputs [][]float64, labels []string) (Spec, error) {
 	spec, err := fromRows(inputs, Column{Name: "y", Text: labels}, Classification)
-	spec.Categorical, spec.CaseSensitive, spec.NotMissing = spec.Target, true, slices.Clone(usualMissing)
+	spec.Categorical, spec.CaseSensitive, spec.NotMissing = spec.Target, true, slices.Clone(table.UsualMissing)
 	return spec, err
 }
 
 func fromRows(inputs [][]float64, target Column, task Task) (Spec, error) {
-	columns, err := Columns(inputs)
+	columns, err := columnsOf(inputs)
 	spec := Spec{Columns: append(columns, target), Target: []string{target.Name}, Task: task}
 	for _, column := range columns {
 		spec.Numeric = append(spec.Numeric, column.Name)
@@ -99,14 +110,14 @@ func fromRows(inputs [][]float64, target Column, task Task) (Spec, error) {
 	return spec, err
 }
 
-// Columns turns rows of numbers into columns named x1, x2 and so on.
-func Columns(rows [][]float64) ([]Column, error) {
+// columnsOf turns rows of numbers into columns named x1, x2 and so on.
+func columnsOf(rows [][]float64) ([]Column, error) {
 	if len(rows) == 0 {
 		return nil, badinput.Errorf("there are no rows of inputs")
 	}
 	columns := make([]Column, len(rows[0]))
 	for j := range columns {
-		columns[j] = Column{Name: inputName(j), Numbers: make([]float64, len(rows))}
+		columns[j] = Column{Name: table.InputName(j), Numbers: make([]float64, len(rows))}
 	}
 	for i, row := range rows {
 		if len(row) != len(columns) {
@@ -117,79 +128,4 @@ func Columns(rows [][]float64) ([]Column, error) {
 		}
 	}
 	return columns, nil
-}
-
-func inputName(j int) string { return fmt.Sprintf("x%d", j+1) }
-
-// Check finds the faults that show without reading any data. [Load] calls it.
-// An error's Place is the key at fault, such as "data.split".
-func (s *Spec) Check() error {
-	file, generated := s.Path != "", s.Generator != ""
-	switch {
-	case count(file, generated, s.Columns != nil) != 1:
-		return badinput.At("data", "give either path or generator")
-	case !generated && len(s.Target) == 0:
-		return badinput.At("data", "target must name the column to predict")
-	case s.Task != "" && s.Task != Classification && s.Task != Regression:
-		return badinput.At("data.task", `%q is neither "classification" nor "regression"`, s.Task)
-	case s.Scale != "" && s.Scale != "standard" && s.Scale != "none":
-		return badinput.At("data.scale", `%q is neither "standard" nor "none"`, s.Scale)
-	case s.Decimal != "" && s.Decimal != "." && s.Decimal != ",":
-		return badinput.At("data.decimal", `%q is neither "." nor ","`, s.Decimal)
-	case s.Rows != nil && !generated:
-		return badinput.At("data.rows", "only a generator takes numbers of rows; use split")
-	case generated && s.describesColumns():
-		return badinput.At("data.generator", "a generator makes its own columns: it takes only name, task, split, folds, rows, seed and scale")
-	}
-	if _, err := table.Decoder(s.Encoding); err != nil {
-		return badinput.At("data.encoding", "%w", err)
-	}
-	return s.checkSplit()
-}
-
-func (s *Spec) describesColumns() bool {
-	lists := len(s.Target) + len(s.Ignore) + len(s.Categorical) + len(s.Numeric) + len(s.Missing) + len(s.NotMissing)
-	return lists > 0 || s.CaseSensitive || s.Decimal+s.Encoding+s.Sheet+s.SplitColumn+s.GroupColumn+s.TimeColumn != ""
-}
-
-func (s *Spec) checkSplit() error {
-	switch {
-	case s.Folds < 0 || s.Folds == 1:
-		return badinput.At("data.folds", "%d is out of range: there must be at least 2 folds", s.Folds)
-	case s.SplitColumn != "" && count(s.Split != nil, s.Folds != 0, s.GroupColumn != "", s.TimeColumn != "") > 0:
-		return badinput.At("data.split_column", "it fixes every row's part, so split, folds, group_column and time_column cannot stand beside it")
-	case s.TimeColumn != "" && (s.Folds != 0 || s.GroupColumn != ""):
-		return badinput.At("data.time_column", "a split by time cannot also have folds or group_column")
-	case s.Rows != nil && s.Split != nil:
-		return badinput.At("data.rows", "give either rows or split")
-	case s.Rows != nil && (len(s.Rows) != 3 || s.Rows[0] < 1 || min(s.Rows[1], s.Rows[2]) < 0):
-		return badinput.At("data.rows", "%v must be three numbers of rows (train, validation, test), the first above 0", s.Rows)
-	case s.Split == nil:
-		return nil
-	case len(s.Split) != 3:
-		return badinput.At("data.split", "%v must be three shares: train, validation, test", s.Split)
-	case !(s.Split[0] > 0 && s.Split[1] >= 0 && s.Split[2] >= 0):
-		return badinput.At("data.split", "%v is out of range: the training share must be above 0, and no share negative", s.Split)
-	case math.Abs(s.Split[0]+s.Split[1]+s.Split[2]-1) > 0.011: // admits 0.33 three times
-		return badinput.At("data.split", "the shares %v must add up to 1", s.Split)
-	}
-	return nil
-}
-
-// shares is the split, or else the given default, scaled to add up to exactly 1.
-func (s *Spec) shares(otherwise [3]float64) [3]float64 {
-	if s.Split == nil {
-		return otherwise
-	}
-	sum := s.Split[0] + s.Split[1] + s.Split[2]
-	return [3]float64{s.Split[0] / sum, s.Split[1] / sum, s.Split[2] / sum}
-}
-
-func count(conditions ...bool) (n int) {
-	for _, condition := range conditions {
-		if condition {
-			n++
-		}
-	}
-	return n
 }

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/myriad/myriad/dataset"
-	"github.com/myriad/myriad/dataset/badinput"
+	"github.com/myriad/myriad/internal/badinput"
+	"github.com/myriad/myriad/internal/dataset"
 	"github.com/myriad/myriad/internal/engine"
 	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/kernels"

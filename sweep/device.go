@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/myriad/myriad/dataset/badinput"
+	"github.com/myriad/myriad/internal/badinput"
 	"github.com/myriad/myriad/internal/engine"
 	"github.com/myriad/myriad/internal/reference"
 	"github.com/myriad/myriad/internal/store"

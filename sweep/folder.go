@@ -6,8 +6,8 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/myriad/myriad/dataset"
-	"github.com/myriad/myriad/dataset/badinput"
+	"github.com/myriad/myriad/internal/badinput"
+	"github.com/myriad/myriad/internal/dataset"
 	"github.com/myriad/myriad/internal/store"
 )
 

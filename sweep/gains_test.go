@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/myriad/myriad/dataset/badinput"
+	"github.com/myriad/myriad/internal/badinput"
 	"github.com/myriad/myriad/kernels/cpu"
 	"github.com/myriad/myriad/sweep"
 )

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/myriad/myriad/dataset/badinput"
+	"github.com/myriad/myriad/internal/badinput"
 	"github.com/myriad/myriad/internal/engine"
 	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/kernels"

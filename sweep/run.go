@@ -14,7 +14,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/myriad/myriad/dataset/badinput"
+	"github.com/myriad/myriad/internal/badinput"
 	"github.com/myriad/myriad/internal/engine"
 	"github.com/myriad/myriad/internal/memory"
 	"github.com/myriad/myriad/internal/store"

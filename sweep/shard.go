@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/myriad/myriad/dataset/badinput"
+	"github.com/myriad/myriad/internal/badinput"
 )
 
 // MaxShards is the most parts that a sweep may be cut into.

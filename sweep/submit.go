@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strconv"
 
-	"github.com/myriad/myriad/dataset/badinput"
+	"github.com/myriad/myriad/internal/badinput"
 	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/kernels/cuda"
 	"github.com/myriad/myriad/sweep/internal/slurm"

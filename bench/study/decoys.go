@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/myriad/myriad/dataset"
+	"github.com/myriad/myriad/internal/dataset"
 	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/optim/methods"
 	"github.com/myriad/myriad/sweep"

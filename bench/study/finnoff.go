@@ -10,7 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/myriad/myriad/dataset"
+	"github.com/myriad/myriad/internal/dataset"
 	"github.com/myriad/myriad/internal/stats"
 	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/kernels"

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/myriad/myriad/bench"
-	"github.com/myriad/myriad/dataset/badinput"
+	"github.com/myriad/myriad/internal/badinput"
+	"github.com/myriad/myriad/internal/bench"
 	"github.com/myriad/myriad/sweep"
 )
 

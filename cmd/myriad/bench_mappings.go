@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/myriad/myriad/bench"
-	"github.com/myriad/myriad/dataset/badinput"
+	"github.com/myriad/myriad/internal/badinput"
+	"github.com/myriad/myriad/internal/bench"
 	"github.com/myriad/myriad/sweep"
 )
 

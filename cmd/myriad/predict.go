@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/myriad/myriad/dataset"
-	"github.com/myriad/myriad/dataset/badinput"
+	"github.com/myriad/myriad/internal/badinput"
 	"github.com/myriad/myriad/sweep"
 	"github.com/myriad/myriad/sweep/model"
 )

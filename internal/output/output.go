@@ -15,7 +15,7 @@ import (
 
 	"github.com/google/renameio/v2/maybe"
 
-	"github.com/myriad/myriad/dataset/badinput"
+	"github.com/myriad/myriad/internal/badinput"
 )
 
 // A Kind is one sort of file that myriad writes.

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/myriad/myriad/dataset"
+	"github.com/myriad/myriad/internal/dataset"
 	"github.com/myriad/myriad/internal/splitmix"
 )
 

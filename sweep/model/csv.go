@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/myriad/myriad/dataset"
+	"github.com/myriad/myriad/internal/dataset"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/sweep/internal/csvtext"
 )

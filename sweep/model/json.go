@@ -8,9 +8,9 @@ import (
 	"io"
 	"os"
 
-	"github.com/myriad/myriad/dataset"
-	"github.com/myriad/myriad/dataset/badinput"
 	"github.com/myriad/myriad/graph"
+	"github.com/myriad/myriad/internal/badinput"
+	"github.com/myriad/myriad/internal/dataset"
 	"github.com/myriad/myriad/internal/engine"
 	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels"

@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/myriad/myriad/dataset"
-	"github.com/myriad/myriad/dataset/badinput"
+	"github.com/myriad/myriad/internal/badinput"
+	"github.com/myriad/myriad/internal/dataset"
 	"github.com/myriad/myriad/internal/engine"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/sweep/model/internal/onnx"

@@ -1,7 +1,7 @@
 package model
 
 import (
-	"github.com/myriad/myriad/dataset/badinput"
+	"github.com/myriad/myriad/internal/badinput"
 	"github.com/myriad/myriad/internal/expr"
 	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/sweep/model/internal/onnx"

@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/myriad/myriad/dataset"
-	"github.com/myriad/myriad/dataset/badinput"
+	"github.com/myriad/myriad/internal/badinput"
+	"github.com/myriad/myriad/internal/dataset"
 	"github.com/myriad/myriad/internal/engine"
 	"github.com/myriad/myriad/kernels/cpu"
 )

@@ -15,7 +15,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/xuri/excelize/v2"
 
-	"github.com/myriad/myriad/dataset"
+	"github.com/myriad/myriad/internal/dataset"
 	"github.com/myriad/myriad/sweep"
 	"github.com/myriad/myriad/sweep/model"
 	"github.com/myriad/myriad/sweep/spec"

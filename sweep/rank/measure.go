@@ -6,7 +6,7 @@ import (
 	"strconv"
 
 	"github.com/myriad/myriad/dataset"
-	"github.com/myriad/myriad/dataset/badinput"
+	"github.com/myriad/myriad/internal/badinput"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/sweep"
 )

@@ -9,8 +9,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/myriad/myriad/dataset/badinput"
 	"github.com/myriad/myriad/graph"
+	"github.com/myriad/myriad/internal/badinput"
 	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/sweep"
 )

@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/myriad/myriad/dataset"
+	"github.com/myriad/myriad/internal/dataset"
 	"github.com/myriad/myriad/internal/engine"
 	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/internal/store"

@@ -6,7 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/myriad/myriad/dataset"
+	"github.com/myriad/myriad/internal/dataset"
 	"github.com/myriad/myriad/internal/stats"
 	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/kernels"

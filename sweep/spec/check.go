@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"github.com/myriad/myriad/internal/dataset"
 	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/optim/methods"
 	"github.com/myriad/myriad/sweep/internal/grid"
@@ -35,7 +36,7 @@ func (s *Spec) Grid() (*grid.Grid, error) {
 		return nil, err
 	}
 	for i := range s.Data {
-		if err := s.Data[i].Check(); err != nil {
+		if err := dataset.Check(&s.Data[i]); err != nil {
 			return nil, g.LocateData(i, err)
 		}
 	}

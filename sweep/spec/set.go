@@ -10,7 +10,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/myriad/myriad/dataset"
-	"github.com/myriad/myriad/dataset/badinput"
+	"github.com/myriad/myriad/internal/badinput"
 	"github.com/myriad/myriad/internal/key"
 	"github.com/myriad/myriad/sweep/internal/grid"
 )

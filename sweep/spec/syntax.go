@@ -10,7 +10,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"github.com/myriad/myriad/dataset/badinput"
+	"github.com/myriad/myriad/internal/badinput"
 )
 
 // syntaxError gives the line of a fault in TOML. The parser names only the first byte of a character that it did not

@@ -3,8 +3,8 @@ package plan
 import (
 	"fmt"
 
-	"github.com/myriad/myriad/dataset"
 	"github.com/myriad/myriad/graph"
+	"github.com/myriad/myriad/internal/dataset"
 	"github.com/myriad/myriad/internal/key"
 	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/internal/store"

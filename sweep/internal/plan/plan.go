@@ -10,7 +10,7 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"github.com/myriad/myriad/dataset"
+	"github.com/myriad/myriad/internal/dataset"
 	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/internal/version"
 	"github.com/myriad/myriad/sweep/spec"

@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/myriad/myriad/dataset/badinput"
+	"github.com/myriad/myriad/internal/badinput"
 )
 
 // environment is this process's, less the variables that would change what a command does against the job's wishes.

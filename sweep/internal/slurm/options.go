@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/myriad/myriad/dataset/badinput"
+	"github.com/myriad/myriad/internal/badinput"
 )
 
 // An option of sbatch has a name with its dashes, such as "--mem" or "-A", and may have a value.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/myriad/myriad/dataset/badinput"
+	"github.com/myriad/myriad/internal/badinput"
 )
 
 func TestScript(t *testing.T) {

@@ -13,8 +13,8 @@ import (
 	"testing"
 	"text/tabwriter"
 
-	"github.com/myriad/myriad/bench"
 	"github.com/myriad/myriad/graph"
+	"github.com/myriad/myriad/internal/bench"
 	"github.com/myriad/myriad/internal/conformance"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cuda/internal/build"
