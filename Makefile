@@ -6,7 +6,7 @@ LDFLAGS = -X github.com/myriad/myriad/internal/version.release=$(VERSION)
 CONDA := micromamba create --quiet --yes --override-channels --channel conda-forge --prefix
 GENERATOR := kernels/cpu/internal/vm/gen
 
-.PHONY: build example test test-race test-install generate check-generated lint dist bench-peers clean
+.PHONY: build example test test-race test-arm64 test-install generate check-generated lint dist bench-peers clean
 
 build:
 	CGO_ENABLED=0 go build -ldflags '$(LDFLAGS)' -o bin/myriad ./cmd/myriad
@@ -21,6 +21,14 @@ test:
 test-race:
 	go test -race -short ./kernels/cpu/ ./internal/dataset/... ./internal/table ./internal/store ./sweep/...
 
+# The NEON code, on the oldest kind of arm64 core. Emulation is slow, so this takes fewer shapes and skips plain Go.
+test-arm64: export CGO_ENABLED = 0
+test-arm64: export GOARCH = arm64
+test-arm64: TEST = go test -vet=off -exec 'qemu-aarch64 -cpu cortex-a53' -skip '/^go$$'
+test-arm64:
+	$(TEST) ./kernels/cpu/internal/vm
+	$(TEST) ./kernels/cpu -run Conformance -short -shapes 8
+
 test-install: dist
 	bash .ci/install.sh dist
 
@@ -29,7 +37,7 @@ generate:
 
 check-generated:
 	rm -rf $(TOOLS)/generated && mkdir -p $(TOOLS)/generated
-	go -C $(GENERATOR) run . $(TOOLS)/generated
+	go run ./$(GENERATOR) $(TOOLS)/generated
 	for file in $(TOOLS)/generated/*; do cmp $$file $(GENERATOR)/../$$(basename $$file) || exit 1; done
 
 LINTERS := $(TOOLS)/linters
@@ -46,7 +54,6 @@ lint-cuda: $(LINTERS)/installed
 lint: $(LINTERS)/installed
 	go vet -tags onnx,slurm ./...
 	$(GOLANGCI_LINT) run --build-tags onnx,slurm
-	cd $(GENERATOR) && go vet . && $(GOLANGCI_LINT) run
 	$(LINTERS)/bin/ruff check .
 	$(LINTERS)/bin/mypy $$(git ls-files '*.py')
 

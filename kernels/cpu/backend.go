@@ -1,7 +1,7 @@
 // Package cpu trains runs on the processor's vector units, on all its cores, with no cgo.
 //
 // Package internal/machine compiles a program into instructions for internal/vm, which executes them with generated
-// AVX-512 or AVX2 assembly, or in plain Go. This package chooses the layout and hands runs to threads.
+// AVX-512, AVX2 or NEON assembly, or in plain Go. This package chooses the layout and hands runs to threads.
 package cpu
 
 import (
@@ -34,7 +34,7 @@ type Backend struct {
 	sets    map[kernels.Precision]*vm.Set
 }
 
-// InstructionSets lists those that this processor runs, the fastest first: "avx512", "avx2" and "go".
+// InstructionSets lists those that this processor runs, the fastest first: some of "avx512", "avx2" and "neon", and then "go".
 func InstructionSets() []string {
 	var names []string
 	for _, set := range vm.Sets(4) {

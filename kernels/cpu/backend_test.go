@@ -108,7 +108,7 @@ func TestBadRunsAreErrors(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	if _, err := cpu.New(cpu.Options{Instructions: "neon"}); err == nil {
+	if _, err := cpu.New(cpu.Options{Instructions: "mmx"}); err == nil {
 		t.Error("an unknown instruction set is accepted")
 	}
 }

@@ -1,11 +1,14 @@
 package cpu_test
 
 import (
+	"flag"
 	"testing"
 
 	"github.com/myriad/myriad/internal/conformance"
 	"github.com/myriad/myriad/kernels/cpu"
 )
+
+var shapes = flag.Int("shapes", 42, "how many random networks the conformance suite checks")
 
 func newBackend(t testing.TB, options cpu.Options) *cpu.Backend {
 	t.Helper()
@@ -20,7 +23,7 @@ func TestConformance(t *testing.T) {
 	for i, instructions := range cpu.InstructionSets() {
 		t.Run(instructions, func(t *testing.T) {
 			backend := newBackend(t, cpu.Options{Instructions: instructions, Threads: 2})
-			conformance.Run(t, backend, conformance.Options{Shapes: 42, Brief: testing.Short(), Seed: uint64(i)})
+			conformance.Run(t, backend, conformance.Options{Shapes: *shapes, Brief: testing.Short(), Seed: uint64(i)})
 		})
 	}
 }

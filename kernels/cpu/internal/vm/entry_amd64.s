@@ -8,12 +8,4 @@ TEXT ·run(SB), NOSPLIT|NOFRAME, $0-32
 	MOVQ code+0(FP), SI
 	MOVQ arena+8(FP), DI
 	MOVQ DI, BX
-	JMP  (SI)
-
-TEXT ·getControl(SB), NOSPLIT|NOFRAME, $0-4
-	VSTMXCSR control+0(FP)
-	RET
-
-TEXT ·setControl(SB), NOSPLIT|NOFRAME, $0-4
-	VLDMXCSR control+0(FP)
-	RET
+	JMP (SI)

@@ -2,11 +2,10 @@
 
 package vm
 
-import (
-	"runtime"
+import "golang.org/x/sys/cpu"
 
-	"golang.org/x/sys/cpu"
-)
+// flushDenormals is MXCSR's bits FTZ, for results, and DAZ, for inputs.
+const flushDenormals = 1<<15 | 1<<6
 
 func nativeSets() []*Set {
 	var sets []*Set
@@ -21,17 +20,4 @@ func nativeSets() []*Set {
 			&Set{Name: "avx2", VectorBytes: 32, ElementBytes: 8, Registers: 16, native: avx2Float64[:]})
 	}
 	return sets
-}
-
-// FlushDenormals makes this goroutine treat denormal numbers as zero until restore is called.
-// Decay and dead units make them, and some processors take a hundred times longer over one.
-func FlushDenormals() (restore func()) {
-	const flushToZero, denormalsAreZero = 1 << 15, 1 << 6
-	runtime.LockOSThread()
-	saved := getControl()
-	setControl(saved | flushToZero | denormalsAreZero)
-	return func() {
-		setControl(saved)
-		runtime.UnlockOSThread()
-	}
 }

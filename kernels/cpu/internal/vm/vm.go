@@ -10,7 +10,7 @@ import (
 	"github.com/myriad/myriad/kernels/cpu/internal/vm/opcode"
 )
 
-//go:generate go -C gen run . ..
+//go:generate go run ./gen .
 
 // A Set is an instruction set in one precision.
 type Set struct {

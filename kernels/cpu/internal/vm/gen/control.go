@@ -1,110 +1,73 @@
 package main
 
-import (
-	"github.com/mmcloughlin/avo/attr"
-	"github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
+import "github.com/myriad/myriad/kernels/cpu/internal/vm/opcode"
 
-	"github.com/myriad/myriad/kernels/cpu/internal/vm/opcode"
-)
-
-const entryDeclarations = `
-//go:noescape
-func run(code *uint64, arena *float64, sources *Sources, times int)
-
-func getControl() (control uint32)
-
-func setControl(control uint32)
-`
-
-// entry writes the functions that Go calls.
-func (g *generator) entry() {
-	function := func(name, signature string) {
-		g.Function(name)
-		g.Attributes(attr.NOSPLIT | attr.NOFRAME)
-		g.SignatureExpr(signature)
-	}
-	function("run", "func(code *uint64, arena *float64, sources *byte, times int)")
-	g.Load(g.Param("code"), pc)
-	g.Load(g.Param("arena"), arena)
-	g.MOVQ(arena, arrays)
-	g.jump()
-
-	function("getControl", "func() (control uint32)")
-	g.VSTMXCSR(operand.NewParamAddr("control", 0))
-	g.RET()
-
-	function("setControl", "func(control uint32)")
-	g.VLDMXCSR(operand.NewParamAddr("control", 0))
-	g.RET()
-}
-
-func (g *generator) control(in opcode.Instruction) {
-	switch in.Op {
+// control describes the instructions that use no accumulators.
+func (g *generator) control(op opcode.Op) {
+	switch op {
 	case opcode.Loop:
-		g.read(0, loopsLeft)
-		g.LEAQ(word(1), loopStart)
+		g.copyWord(loopsLeft, word(0))
+		g.loadAddress(loopStart, word(1))
 	case opcode.Again:
-		g.DECQ(loopsLeft)
-		g.JZ(operand.LabelRef("done"))
-		g.ADDQ(operand.I32(opcode.MaxSize*g.vectorBytes), arrays)
-		g.MOVQ(loopStart, pc)
-		g.jump()
-		g.Label("done")
-		g.MOVQ(arena, arrays)
+		g.countDown(loopsLeft, true, "done")
+		g.addWord(arrays, immediate(opcode.MaxSize*g.vectorBytes))
+		g.copyWord(pc, loopStart)
+		g.dispatch(0)
+		g.label("done")
+		g.copyWord(arrays, arena)
 	case opcode.End:
-		g.DECQ(argument(timesArgument))
-		g.JZ(operand.LabelRef("done"))
-		g.MOVQ(argument(codeArgument), pc)
-		g.jump()
-		g.Label("done")
-		g.VZEROUPPER()
-		g.RET()
-		return
+		g.countDown(timesArgument, true, "done")
+		g.copyWord(pc, codeArgument)
+		g.dispatch(0)
+		g.label("done")
+		g.leave()
 	case opcode.Fold:
 		g.fold()
 	case opcode.TrimEach:
-		at, mask := g.point(0, arena, reg.RAX), g.inRegister(g.point(3, arena, reg.RCX))
-		g.repeat("each", g.read(2, reg.RCX), func() {
-			trimmed := g.temporary()
-			g.VANDPS(at, mask, trimmed)
-			g.move(trimmed, at)
-			g.ADDQ(word(1), at.Base)
+		at, mask := g.point(0, arena), inRegister(g, g.point(3, arena))
+		g.repeat("each", g.read(word(2)), func() {
+			trimmed := newRegister(vector)
+			g.compute(and, trimmed, mask, at)
+			g.move(at, trimmed)
+			g.addWord(at.base, word(1))
 		})
 	case opcode.Gather:
 		g.gather()
 	case opcode.Transpose:
 		g.transpose()
 	case opcode.Advance:
-		g.ADDQ(g.read(1, reg.RAX), g.source(reg.RCX).Offset(opcode.SourceCursor))
+		count := g.read(word(1))
+		g.addWord(g.source().plus(opcode.SourceCursor), count)
+	default:
+		panic("no description of " + opcode.Instruction{Op: op}.String())
 	}
-	g.next(in)
 }
 
-// source points a register at the source that the first operand numbers.
-func (g *generator) source(to reg.GPPhysical) operand.Mem {
-	g.IMUL3Q(operand.U32(opcode.SourceSize), word(0), to)
-	g.ADDQ(argument(sourcesArgument), to)
-	return operand.Mem{Base: to}
+// source points at the source that the first operand numbers.
+func (g *generator) source() memory {
+	address := newRegister(general)
+	g.multiplyWords(address, word(0), immediate(opcode.SourceSize))
+	g.addWord(address, sourcesArgument)
+	return memory{base: address}
 }
 
 func (g *generator) fold() {
-	from, to := g.point(0, arena, reg.RAX), g.point(1, arena, reg.RDX)
-	// sums returns a vector of partial sums of count vectors.
-	var sums func(first, count int) (op, int)
-	sums = func(first, count int) (op, int) {
+	from, to := g.point(0, arena), g.point(1, arena)
+	// sums returns a vector of partial sums of count vectors, and the next level.
+	var sums func(first, count int) (*register, int)
+	sums = func(first, count int) (*register, int) {
 		if count == 1 {
-			return g.inRegister(from.Offset(first * g.vectorBytes)), 0
+			return inRegister(g, from.plus(first*g.vectorBytes)), 0
 		}
 		a, level := sums(first, count/2)
 		b, _ := sums(first+count/2, count/2)
-		g.addPairs(level, a, b, a)
+		g.foldLevel(level, a, b)
 		return a, level + 1
 	}
-	g.repeat("each", g.read(2, reg.RCX), func() {
+	g.repeat("each", g.read(word(2)), func() {
 		result, _ := sums(0, g.lanes())
-		g.move(result, to)
-		g.ADDQ(operand.I32(g.lanes()*g.vectorBytes), from.Base)
-		g.ADDQ(operand.I32(g.vectorBytes), to.Base)
+		g.move(to, result)
+		g.addWord(from.base, immediate(g.lanes()*g.vectorBytes))
+		g.addWord(to.base, immediate(g.vectorBytes))
 	})
 }

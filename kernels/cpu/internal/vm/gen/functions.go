@@ -4,79 +4,68 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mmcloughlin/avo/operand"
-
 	"github.com/myriad/myriad/kernels/cpu/internal/vm/opcode"
 )
 
 // A group is registers that go through the same operations.
-type group []op
+type group []*register
 
 // functions replace a group of accumulators by a function of them.
 var functions = map[opcode.Op]func(g *generator, x group){
-	opcode.Abs:   func(g *generator, x group) { g.apply("VAND", g.all(x, g.pattern(1<<(8*g.elementBytes-1)-1)), x, x) },
-	opcode.Sqrt:  func(g *generator, x group) { g.apply("VSQRT", x, x) },
-	opcode.Floor: (*generator).floor,
+	opcode.Abs:   func(g *generator, x group) { g.apply(and, x, x, g.pattern(1<<(8*g.elementBytes-1)-1)) },
+	opcode.Sqrt:  func(g *generator, x group) { g.apply(squareRoot, x, x) },
+	opcode.Floor: func(g *generator, x group) { g.apply(roundDown, x, x) },
 	opcode.Tanh:  (*generator).tanh,
 	opcode.Exp:   (*generator).exp,
 	opcode.Expm1: (*generator).expm1,
 	opcode.Log: func(g *generator, x group) {
-		for _, one := range x {
-			g.log(group{one})
+		for one := range slices.Chunk(x, 1) {
+			g.log(one)
 		}
 	},
 }
 
-// apply writes a packed instruction for each member of the groups, and returns the last group, its result.
-func (g *generator) apply(name string, operands ...group) group {
-	for i := range operands[0] {
-		var members []op
-		for _, o := range operands {
-			members = append(members, o[i])
+// apply computes each member of a group, and returns the group. An input is a group too, or one operand for all members.
+func (g *generator) apply(op operation, to group, inputs ...operand) group {
+	for i, result := range to {
+		members := slices.Clone(inputs)
+		for j, input := range inputs {
+			if input, is := input.(group); is {
+				members[j] = input[i]
+			}
 		}
-		g.packed(name, members...)
+		g.compute(op, result, members...)
 	}
-	return operands[len(operands)-1]
+	return to
 }
 
-// all is the same operand for each member of a group.
-func (g *generator) all(like group, o op) group { return slices.Repeat(group{o}, len(like)) }
-
-func (g *generator) number(like group, value float64) group { return g.all(like, g.constant(value)) }
-
-func (g *generator) fresh(like group) group {
+// fresh is a group of as many new registers.
+func fresh(like group) group {
 	registers := make(group, len(like))
 	for i := range registers {
-		registers[i] = g.temporary()
+		registers[i] = newRegister(vector)
 	}
 	return registers
 }
 
-// clamp limits x in place. x is the operand that VMIN and VMAX pass on where there is a NaN.
+// clamp limits x in place.
 func (g *generator) clamp(x group, low, high float64) {
-	g.apply("VMAX", x, g.number(x, low), x)
-	g.apply("VMIN", x, g.number(x, high), x)
+	g.apply(atLeast, x, g.constant(low), x)
+	g.apply(atMost, x, g.constant(high), x)
 }
 
-// polynomial evaluates coefficients of rising degree by Horner's rule.
-func (g *generator) polynomial(x group, coefficients []float64) group {
+// polynomial evaluates at least two coefficients of rising degree by Horner's rule.
+func (g *generator) polynomial(x group, coefficients []float64) (sum group) {
 	top := len(coefficients) - 1
-	sum := g.fresh(x)
 	if coefficients[top] == 1 {
-		top--
-		g.apply("VADD", g.number(x, coefficients[top]), x, sum)
+		sum = g.apply(add, fresh(x), x, g.constant(coefficients[top-1]))
 	} else {
-		g.apply("VMOVA", g.number(x, coefficients[top]), sum)
+		sum = g.apply(mulAdd, fresh(x), g.constant(coefficients[top]), x, g.constant(coefficients[top-1]))
 	}
-	for _, c := range slices.Backward(coefficients[:top]) {
-		g.apply("VFMADD213", g.number(x, c), x, sum)
+	for _, c := range slices.Backward(coefficients[:top-1]) {
+		sum = g.apply(mulAdd, fresh(x), sum, x, g.constant(c))
 	}
 	return sum
-}
-
-func (g *generator) floor(x group) {
-	const downQuietly = operand.U8(0x09)
-	g.apply(map[bool]string{true: "VRNDSCALE", false: "VROUND"}[g.avx512()], g.all(x, downQuietly), x, x)
 }
 
 func (g *generator) tanh(x group) {
@@ -85,25 +74,26 @@ func (g *generator) tanh(x group) {
 		return
 	}
 	g.clamp(x, -opcode.TanhLimit, opcode.TanhLimit)
-	square := g.apply("VMUL", x, x, g.fresh(x))
+	square := g.apply(multiply, fresh(x), x, x)
 	denominator := g.polynomial(square, opcode.TanhDenominator[:])
-	g.apply("VMUL", g.polynomial(square, opcode.TanhNumerator[:]), x, x)
-	g.apply("VDIV", denominator, x, x)
+	g.apply(multiply, x, x, g.polynomial(square, opcode.TanhNumerator[:]))
+	g.apply(divide, x, x, denominator)
 }
 
 // tanhDouble writes e²ˣ = 2ⁿ·(Q + A)/(Q − A), with the even and odd parts of the [6/6] Padé approximant of exp, so that one
 // division serves both it and tanh x = ((2ⁿ − 1)·Q + (2ⁿ + 1)·A) / ((2ⁿ + 1)·Q + (2ⁿ − 1)·A).
 func (g *generator) tanhDouble(x group) {
 	g.clamp(x, -20, 20)
-	half := g.reduce(g.apply("VADD", x, x, x))
-	square := g.apply("VMUL", x, x, g.fresh(x))
-	odd := g.apply("VMUL", g.polynomial(square, []float64{332640, 10080, 42}), x, x)
+	half := g.reduce(g.apply(add, x, x, x))
+	square := g.apply(multiply, fresh(x), x, x)
+	odd := g.apply(multiply, x, x, g.polynomial(square, []float64{332640, 10080, 42}))
 	even := g.polynomial(square, []float64{665280, 75600, 840, 1})
-	below := g.apply("VSUB", g.number(x, 0.5), half, square)
-	above := g.apply("VADD", g.number(x, 0.5), half, half)
-	denominator := g.apply("VFMADD231", even, above, g.apply("VMUL", odd, below, g.fresh(x)))
-	g.apply("VFMADD231", even, below, g.apply("VMUL", odd, above, x))
-	g.apply("VDIV", denominator, x, x)
+	below := g.apply(subtract, fresh(x), half, g.constant(0.5))
+	above := g.apply(add, half, half, g.constant(0.5))
+	denominator := g.apply(multiply, fresh(x), below, odd)
+	g.apply(mulAdd, denominator, even, above, denominator)
+	g.apply(mulAdd, x, even, below, g.apply(multiply, x, above, odd))
+	g.apply(divide, x, x, denominator)
 }
 
 // A format holds what differs between the precisions.
@@ -125,16 +115,12 @@ func (g *generator) format() format {
 func (g *generator) reduce(x group) (halfScale group) {
 	f := g.format()
 	// Adding this rounds to a whole number, whose low bits are then the exponent field of 2ⁿ⁻¹.
-	magic := math.Ldexp(1.5, f.mantissa) + float64(f.bias-1)
-	halfScale = g.apply("VMOVA", g.number(x, magic), g.fresh(x))
-	g.apply("VFMADD231", g.number(x, math.Log2E), x, halfScale)
-	n := g.apply("VSUB", g.number(x, magic), halfScale, g.fresh(x))
-	g.apply("VFNMADD231", g.number(x, f.ln2High), n, x)
-	g.apply("VFNMADD231", g.number(x, f.ln2Low), n, x)
-	for _, scale := range halfScale {
-		g.integer("VPSLL", operand.U8(f.mantissa), scale, scale)
-	}
-	return halfScale
+	magic := g.constant(math.Ldexp(1.5, f.mantissa) + float64(f.bias-1))
+	halfScale = g.apply(mulAdd, fresh(x), g.constant(math.Log2E), x, magic)
+	n := g.apply(subtract, fresh(x), halfScale, magic)
+	g.apply(negMulAdd, x, g.constant(f.ln2High), n, x)
+	g.apply(negMulAdd, x, g.constant(f.ln2Low), n, x)
+	return g.apply(shiftLeft, halfScale, halfScale, immediate(f.mantissa))
 }
 
 // expm1Reduced is that, but sets x = expm1(r).
@@ -147,46 +133,46 @@ func (g *generator) expm1Reduced(x group) (halfScale group) {
 		taylor = append(taylor, taylor[k-3]/float64(k))
 	}
 	tail := g.polynomial(x, taylor)
-	g.apply("VFMADD231", g.apply("VMUL", x, tail, tail), x, x)
+	g.apply(mulAdd, x, g.apply(multiply, tail, tail, x), x, x)
 	return halfScale
 }
 
 func (g *generator) exp(x group) {
 	half := g.expm1Reduced(x)
-	g.apply("VFMADD213", half, half, x)
-	g.apply("VADD", x, x, x)
+	g.apply(mulAdd, half, x, half, half)
+	g.apply(add, x, half, half)
 }
 
 // expm1 is 2ⁿ·expm1(r) + 2ⁿ − 1.
 func (g *generator) expm1(x group) {
 	half := g.expm1Reduced(x)
-	g.apply("VFMADD213", g.apply("VSUB", g.number(x, 0.5), half, g.fresh(x)), half, x)
-	g.apply("VADD", x, x, x)
+	sum := g.apply(subtract, fresh(x), half, g.constant(0.5))
+	g.apply(mulAdd, sum, x, half, sum)
+	g.apply(add, x, sum, sum)
 }
 
 // log writes x = 2ⁿ·m with m in [√½, √2), and sums the series of log m = 2·atanh((m − 1)/(m + 1)).
 func (g *generator) log(x group) {
 	f, root := g.format(), g.bits(math.Sqrt2/2)
-	m, n := g.fresh(x), g.fresh(x)
-	g.integer("VPADD", g.pattern(g.bits(1)-root), x[0], m[0])
-	g.integer("VPSRL", operand.U8(f.mantissa), m[0], n[0])
-	g.apply("VOR", g.number(x, math.Ldexp(1, f.mantissa)), n, n)
-	g.apply("VSUB", g.number(x, math.Ldexp(1, f.mantissa)+float64(f.bias)), n, n)
-	g.apply("VAND", group{g.pattern(1<<f.mantissa - 1)}, m, m)
-	g.integer("VPADD", g.pattern(root), m[0], m[0])
+	m := g.apply(addBits, fresh(x), x, g.pattern(g.bits(1)-root))
+	n := g.apply(shiftRight, fresh(x), m, immediate(f.mantissa))
+	g.apply(or, n, n, g.constant(math.Ldexp(1, f.mantissa)))
+	g.apply(subtract, n, n, g.constant(math.Ldexp(1, f.mantissa)+float64(f.bias)))
+	g.apply(and, m, m, g.pattern(1<<f.mantissa-1))
+	g.apply(addBits, m, m, g.pattern(root))
 
-	one := g.number(x, 1)
-	s := g.apply("VSUB", one, m, g.fresh(x))
-	g.apply("VDIV", g.apply("VADD", one, m, m), s, s)
+	one := g.constant(1)
+	s := g.apply(subtract, fresh(x), m, one)
+	g.apply(divide, s, s, g.apply(add, m, m, one))
 	var series []float64
 	for k := range f.logTerms {
 		series = append(series, 2/float64(2*k+1))
 	}
-	result := g.apply("VMUL", g.polynomial(g.apply("VMUL", s, s, m), series), s, s)
-	g.apply("VFMADD231", g.number(x, math.Ln2), n, result)
+	g.apply(multiply, s, s, g.polynomial(g.apply(multiply, m, s, s), series))
+	result := g.apply(mulAdd, s, g.constant(math.Ln2), n, s)[0]
 
 	// For infinity, NaN and negative numbers, the square root is also the logarithm.
-	zero, special := g.zero(g.temporary()), g.apply("VSQRT", x, g.fresh(x))[0]
-	g.blend(g.compare(less, special, g.constant(math.Inf(1))), result[0], special, result[0])
-	g.blend(g.compare(equal, x[0], zero), g.constant(math.Inf(-1)), result[0], x[0])
+	zero, special := g.zeros(), g.apply(squareRoot, fresh(x), x)[0]
+	g.blend(result, g.compare(less, special, g.constant(math.Inf(1))), result, special)
+	g.blend(x[0], g.compare(equal, x[0], zero), g.constant(math.Inf(-1)), result)
 }

@@ -1,99 +1,75 @@
 package main
 
-import (
-	"github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
-
-	"github.com/myriad/myriad/kernels/cpu/internal/vm/opcode"
-)
+import "github.com/myriad/myriad/kernels/cpu/internal/vm/opcode"
 
 // Gather and Transpose share their last operands, and first put the address of each lane's row in the scratch space.
 const toOperand, toStrideOperand, scratchOperand = 5, 6, 7
 
 func (g *generator) gather() {
-	source, scratch := g.source(reg.R8), g.point(scratchOperand, arena, reg.R9)
-	position, first := g.read(1, reg.R10), g.point(toOperand, arena, reg.R11)
-	g.ADDQ(source.Offset(opcode.SourceCursor), position)
-	g.repeat("vector", g.read(2, reg.R12), func() {
-		g.MOVQ(source.Offset(opcode.SourceRowBytes), reg.RCX)
+	source, scratch := g.source(), g.point(scratchOperand, arena)
+	position, first := g.read(word(1)), g.point(toOperand, arena).base
+	g.addWord(position, source.plus(opcode.SourceCursor))
+	g.repeat("vector", g.read(word(2)), func() {
+		rowBytes := g.read(source.plus(opcode.SourceRowBytes))
 		for lane := range g.lanes() {
-			g.MOVQ(source.Offset(opcode.SourceRows+8*lane), reg.RAX)
-			g.MOVLQSX(operand.Mem{Base: reg.RAX, Index: position, Scale: 4}, reg.RAX)
-			g.IMULQ(reg.RCX, reg.RAX)
-			g.ADDQ(source.Offset(opcode.SourceTables+8*lane), reg.RAX)
-			g.MOVQ(reg.RAX, scratch.Offset(8*lane))
+			row := g.read(source.plus(opcode.SourceRows + 8*lane))
+			g.loadInt32(row, memory{base: row, index: position, scale: 4})
+			g.multiplyWords(row, row, rowBytes)
+			g.addWord(row, source.plus(opcode.SourceTables+8*lane))
+			g.copyWord(scratch.plus(8*lane), row)
 		}
-		affine := g.point(4, arena, reg.R15)
-		g.MOVQ(first.Base, reg.RDX)
-		g.columns(scratch, g.read(3, reg.R13), func(x op) {
-			g.packed("VSUB", affine, x, x)
-			g.packed("VMUL", affine.Offset(g.vectorBytes), x, x)
-			g.blend(g.compare(unordered, x, x), affine.Offset(2*g.vectorBytes), x, x)
-			g.ADDQ(operand.I32(3*g.vectorBytes), affine.Base)
+		affine := g.point(4, arena)
+		g.columns(scratch, g.read(first), g.read(word(3)), func(x *register) {
+			g.compute(subtract, x, x, affine)
+			g.compute(multiply, x, x, affine.plus(g.vectorBytes))
+			g.blend(x, g.compare(isNaN, x, x), affine.plus(2*g.vectorBytes), x)
+			g.addWord(affine.base, immediate(3*g.vectorBytes))
 		})
-		g.ADDQ(source.Offset(opcode.SourceStep), position)
-		g.ADDQ(operand.I32(g.vectorBytes), first.Base)
+		g.addWord(position, source.plus(opcode.SourceStep))
+		g.addWord(first, immediate(g.vectorBytes))
 	})
 }
 
 func (g *generator) transpose() {
-	scratch := g.point(scratchOperand, arena, reg.R9)
-	row, zeros, count := g.point(0, arena, reg.RAX).Base, g.point(3, arena, reg.RCX).Base, g.read(2, reg.R8)
+	scratch := g.point(scratchOperand, arena)
+	row, zeros, count := g.point(0, arena).base, g.point(3, arena).base, g.read(word(2))
 	for lane := range g.lanes() {
-		g.CMPQ(count, operand.I8(lane))
-		g.CMOVQLE(zeros, row)
-		g.MOVQ(row, scratch.Offset(8*lane))
-		g.ADDQ(word(1), row)
+		g.copyIfAtMost(row, zeros, count, immediate(lane))
+		g.copyWord(scratch.plus(8*lane), row)
+		g.addWord(row, word(1))
 	}
-	g.point(toOperand, arena, reg.RDX)
-	g.columns(scratch, g.read(4, reg.R13), func(op) {})
+	g.columns(scratch, g.point(toOperand, arena).base, g.read(word(4)), func(*register) {})
 }
 
-// columns turns rows into a vector for each column, a chunk of columns at a time, and stores them from RDX on.
-func (g *generator) columns(rows operand.Mem, chunks reg.GPPhysical, finish func(column op)) {
-	offset, perChunk := reg.RCX, opcode.ChunkBytes/g.elementBytes
-	g.XORQ(offset, offset)
+// columns turns rows into a vector for each column, a chunk of columns at a time, and stores them from an address on.
+func (g *generator) columns(rows memory, to, chunks *register, finish func(column *register)) {
+	offset, perChunk := g.read(immediate(0)), opcode.ChunkBytes/g.elementBytes
 	g.repeat("chunk", chunks, func() {
 		// Piece p of vector i holds the chunk of lane p·perChunk + i, so transposing within each piece finishes the job.
-		vectors := make([]op, perChunk)
+		vectors := make(group, perChunk)
 		for i := range vectors {
-			vector := g.temporary()
+			vectors[i] = newRegister(vector)
 			for piece := range g.vectorBytes / opcode.ChunkBytes {
-				g.MOVQ(rows.Offset(8*(piece*perChunk+i)), reg.RAX)
-				switch chunk := (operand.Mem{Base: reg.RAX, Index: offset, Scale: 1}); {
-				case piece == 0:
-					g.VMOVUPS(chunk, vector.AsX())
-				case g.avx512():
-					g.VINSERTF32X4(operand.U8(piece), chunk, vector, vector)
-				default:
-					g.VINSERTF128(operand.U8(piece), chunk, vector, vector)
-				}
+				row := g.read(rows.plus(8 * (piece*perChunk + i)))
+				g.loadPiece(vectors[i], piece, memory{base: row, index: offset, scale: 1})
 			}
-			vectors[i] = vector
 		}
 		for _, column := range g.transposePieces(vectors) {
 			finish(column)
-			g.move(column, operand.Mem{Base: reg.RDX})
-			g.ADDQ(word(toStrideOperand), reg.RDX)
+			g.move(memory{base: to}, column)
+			g.addWord(to, word(toStrideOperand))
 		}
-		g.ADDQ(operand.I8(opcode.ChunkBytes), offset)
+		g.addWord(offset, immediate(opcode.ChunkBytes))
 	})
 }
 
-func (g *generator) transposePieces(v []op) []op {
-	interleave := func(size string, a, b op) (low, high op) {
-		low, high = g.temporary(), g.temporary()
-		g.emit("VUNPCKL"+size, b, a, low)
-		g.emit("VUNPCKH"+size, b, a, high)
-		return low, high
-	}
+func (g *generator) transposePieces(v group) group {
+	low01, high01 := g.interleave(g.elementBytes, v[0], v[1])
 	if !g.single() {
-		first, second := interleave("PD", v[0], v[1])
-		return []op{first, second}
+		return group{low01, high01}
 	}
-	low01, high01 := interleave("PS", v[0], v[1])
-	low23, high23 := interleave("PS", v[2], v[3])
-	first, second := interleave("PD", low01, low23)
-	third, fourth := interleave("PD", high01, high23)
-	return []op{first, second, third, fourth}
+	low23, high23 := g.interleave(4, v[2], v[3])
+	first, second := g.interleave(8, low01, low23)
+	third, fourth := g.interleave(8, high01, high23)
+	return group{first, second, third, fourth}
 }

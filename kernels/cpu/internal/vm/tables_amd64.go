@@ -4,13 +4,6 @@
 
 package vm
 
-//go:noescape
-func run(code *uint64, arena *float64, sources *Sources, times int)
-
-func getControl() (control uint32)
-
-func setControl(control uint32)
-
 var avx512Float32 [665]uintptr
 
 var avx512Float64 [665]uintptr
