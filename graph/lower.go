@@ -48,6 +48,7 @@ func Lower(d Definition) (model *program.Model, err error) {
 		model.Settings = append(model.Settings, setting.Name())
 	}
 	model.Net, model.Output, model.Loss = l.value(g.Net), l.value(g.Output), l.value(g.Loss)
+	model.Layers = l.layers
 	if model.Loss.Domain == expr.Rows { // it was made from sums over the rows, so every row holds the same value
 		model.Loss = div(expr.SumRows(model.Loss), expr.Named(expr.RowsPlaceholder, expr.Scalar, 1))
 	}
@@ -64,6 +65,7 @@ type lowering struct {
 	graph   *Graph
 	weights *expr.Node
 	done    map[*G.Node]lowered
+	layers  []expr.Block
 }
 
 // value lowers n to an expression. A single row of weights becomes a bias, the same for each example.

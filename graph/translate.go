@@ -2,6 +2,7 @@ package graph
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	G "gorgonia.org/gorgonia"
@@ -60,7 +61,11 @@ func (l *lowering) product(x, weights *G.Node) *expr.Node {
 	if weights.Dims() == 2 {
 		block = l.transposed(weights)
 	}
-	return expr.Multiply(l.weights, *block, expr.SpreadTo(l.value(x), block.In))
+	inputs := expr.SpreadTo(l.value(x), block.In)
+	if !slices.ContainsFunc(l.layers, func(layer expr.Block) bool { return layer.Offset == block.Offset }) {
+		l.layers = append(l.layers, *block)
+	}
+	return expr.Multiply(l.weights, *block, inputs)
 }
 
 func isConstant(n *G.Node) bool { return strings.HasPrefix(n.Op().String(), "const") }

@@ -8,7 +8,7 @@ import (
 	"github.com/myriad/myriad/internal/expr"
 )
 
-// This file identifies a user's own optimizer by the calls that it makes to Value, Step and Line, with all their
+// This file identifies a user's own optimizer by the calls that it makes to Value, Matrix, Step and Line, with all their
 // arguments. What those calls expand to is left out, so myriad can rewrite any of them without changing a run's id.
 // Every exported method therefore labels its result with [Value.as], or begins with [Step.statement].
 // The names given there are hashed into ids, and must never change.
@@ -21,8 +21,8 @@ type call struct {
 
 func newCall(name string, args ...any) *call {
 	for i, arg := range args {
-		if v, ok := arg.(Value); ok {
-			args[i] = v.source()
+		if operand, ok := arg.(interface{ source() *call }); ok {
+			args[i] = operand.source()
 		}
 	}
 	return &call{name, args}
@@ -41,6 +41,13 @@ func (v Value) source() *call {
 	}
 	return newCall("read", v.call, v.state.step.own.statements)
 }
+
+func (m Matrix) as(name string, args ...any) Matrix {
+	m.call = newCall(name, args...)
+	return m
+}
+
+func (m Matrix) source() *call { return Value{state: m.state, call: m.call}.source() }
 
 // result labels v as the result of a call that may depend on the statements before it.
 func (s *Step) result(v Value, name string, args ...any) Value {

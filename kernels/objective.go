@@ -208,7 +208,7 @@ func (s *Step) SumRows(part Part, v Value) Value {
 
 // overRows makes a sum over rows go over those of a part, in the current region.
 func (s *Step) overRows(part Part, n *expr.Node) *expr.Node {
-	if n.Op != expr.RowSum && n.Op != expr.Outer && n.Op != expr.Oracle {
+	if n.Op != expr.RowSum && n.Op != expr.Outer && n.Op != expr.Gram && n.Op != expr.Oracle {
 		return n
 	}
 	if part == Batch {

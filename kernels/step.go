@@ -93,7 +93,7 @@ func (s *Step) state(name string, domain expr.Domain) Value {
 		s.states = append(s.states, s.newState(name, domain).state)
 	}
 	if s.states[i].variable.Domain != domain {
-		expr.Fail("the state %q is used as both a scalar and a vector", name)
+		expr.Fail("the state %q is used as both a %v and a %v", name, min(domain, s.states[i].variable.Domain), max(domain, s.states[i].variable.Domain))
 	}
 	return Value{state: s.states[i]}
 }

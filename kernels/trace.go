@@ -44,7 +44,11 @@ func (t *tracer) now() int { return len(t.regions) - 1 }
 func (t *tracer) begin() { t.regions = append(t.regions, &region{assign: &program.Assign{}}) }
 
 func (t *tracer) change(st *state, value *expr.Node) {
-	if value.Domain != expr.Scalar && value.Domain != st.variable.Domain {
+	if v := st.variable; v.Domain == expr.Matrix && value.Is(0) {
+		value = expr.CombineMatrices(v.Height, v.Width)
+		value.Region = t.now() // or it would be kept from Setup on
+	}
+	if (value.Domain != expr.Scalar || st.variable.Domain == expr.Matrix) && value.Domain != st.variable.Domain {
 		expr.Fail("the %v %q is set to a %v", st.variable.Domain, st.variable.Name, value.Domain)
 	}
 	if st.value == nil {
@@ -79,7 +83,7 @@ func (t *tracer) assign(region int, into *expr.Var, value *expr.Node) {
 			expr.Fail("a value made inside When or EachBatch is used after it; keep it in a state")
 		}
 		if t.carried[n] == nil {
-			t.carried[n] = temporary(n.Domain)
+			t.carried[n] = &expr.Var{Kind: expr.Temp, Domain: n.Domain, Width: n.Width, Height: n.Height}
 			t.assign(n.Region, t.carried[n], n)
 		}
 		return expr.Read(t.carried[n], region)
@@ -91,17 +95,13 @@ func (t *tracer) assign(region int, into *expr.Var, value *expr.Node) {
 	}
 }
 
-func temporary(domain expr.Domain) *expr.Var {
-	return &expr.Var{Kind: expr.Temp, Domain: domain, Width: 1}
-}
-
 // materialize puts a value in a new variable, which can be read from the next region on.
 func (t *tracer) materialize(domain expr.Domain, v Value) *expr.Var {
 	value := v.expr()
 	if value.Domain != domain && value.Domain != expr.Scalar {
 		expr.Fail("a %v is given where a %v is needed", value.Domain, domain)
 	}
-	variable := temporary(domain)
+	variable := &expr.Var{Kind: expr.Temp, Domain: domain, Width: 1}
 	t.assign(t.now(), variable, value)
 	return variable
 }

@@ -7,7 +7,7 @@ func Number(value float64) *Node { return &Node{Op: Const, Width: 1, Value: valu
 
 // Read is the value of a variable in a region of the trace.
 func Read(v *Var, region int) *Node {
-	return &Node{Op: Load, Domain: v.Domain, Width: v.Width, Var: v, Region: region}
+	return &Node{Op: Load, Domain: v.Domain, Width: v.Width, Height: v.Height, Var: v, Region: region}
 }
 
 // Named is a placeholder.

@@ -152,7 +152,12 @@ type Backward struct {
 
 // Differentiate makes the backward pass of loss.
 func Differentiate(loss *Node, shortcuts ...Shortcut) *Backward {
-	b := &Backward{order: Order(loss), adjoints: map[*Node]*Node{loss: Number(1)}}
+	return differentiate(loss, Number(1), shortcuts)
+}
+
+// differentiate makes the backward pass of Σ seed·root, with the seed held constant.
+func differentiate(root, seed *Node, shortcuts []Shortcut) *Backward {
+	b := &Backward{order: Order(root), adjoints: map[*Node]*Node{root: seed}}
 	trainable := map[*Node]bool{}
 	for _, n := range b.order {
 		trainable[n] = n.Op == Product || slices.ContainsFunc(n.Args, func(arg *Node) bool { return trainable[arg] })

@@ -1,6 +1,6 @@
 // Package expr is the expression language that networks, losses and optimizers are all reduced to.
 // An expression is an immutable graph of nodes. Each node is one number for each run, for each weight,
-// or for each feature of each row.
+// for each feature of each row, or for each element of a matrix.
 package expr
 
 import "fmt"
@@ -8,14 +8,16 @@ import "fmt"
 // A Domain says what a node has one value for.
 type Domain uint8
 
-// The domains. A scalar combines with either of the others; those two meet only in Product and Outer.
+// The domains. A scalar combines with a vector or with rows; those two meet only in Product and Outer.
+// A matrix is an operand only of the matrix operations.
 const (
 	Scalar Domain = iota // each run
 	Vector               // each weight
 	Rows                 // each of Width features of each row
+	Matrix               // each of Height × Width elements
 )
 
-func (d Domain) String() string { return [...]string{"scalar", "vector", "rows"}[d] }
+func (d Domain) String() string { return [...]string{"scalar", "vector", "rows", "matrix"}[d] }
 
 // Part is a set of a run's rows.
 type Part uint8
@@ -34,15 +36,16 @@ func (p Part) String() string { return [...]string{"train", "validation", "test"
 type Node struct {
 	Op     Op
 	Domain Domain
-	Width  int // features of a Rows node, else 1
+	Width  int // features of a Rows node, columns of a matrix, else 1
+	Height int // rows of a matrix
 	Args   []*Node
 
 	Value  float64 // Const
 	Var    *Var    // Load
 	Name   string  // Placeholder, Oracle
-	Blocks []Block // one for Product; one for each pair of operands of Outer
+	Blocks []Block // one for Product; one for each pair of operands of Outer; see the matrix operations
 	Offset int     // Slice
-	Part   Part    // RowSum, Outer, Oracle
+	Part   Part    // RowSum, Outer, Gram, Oracle
 
 	// Region is the latest straight-line region of the trace in which the node reads a variable that changes.
 	// Zero means that its value is the same throughout a run.
@@ -67,6 +70,7 @@ type Var struct {
 	Kind   Kind
 	Domain Domain
 	Width  int
+	Height int       // Matrix
 	Values []float64 // Constant
 }
 

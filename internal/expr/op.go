@@ -51,6 +51,19 @@ const (
 	Smallest // the scalar that is the b-th smallest element of the vector a ≥ 0, from 1; b is clamped; NaN is largest
 	Draw     // a vector uniform in [−1, 1), from the run's seed and the whole number a
 
+	// Gram is the matrix Σ v·vᵀ over the rows of Part and each row's vectors v, which have a number for each weight. See [Factor].
+	Gram
+
+	// Matrix operations. Operand i is taken as the matrix Blocks[i] of a matrix or a vector; any others follow those.
+	// The statements in package program say more.
+
+	Combine         // the sum of the matrices, each times one of the scalars that follow them
+	MatrixProduct   // a·b
+	Inner           // the scalar Σ a[i][j]·b[i][j]
+	Solve           // (a + diag(c))⁻¹·b
+	InverseDiagonal // the diagonal of (a + diag(b))⁻¹, as a column
+	Insert          // the last operand as a vector, with the whole of matrix i in place of Blocks[i]
+
 	// Oracle is what Name says (see [OracleLoss]) at the weights a, as another program computes them.
 	// The remaining operands are the model's settings.
 	Oracle
@@ -61,13 +74,17 @@ var opNames = [...]string{
 	"add", "sub", "mul", "div", "min", "max", "less", "less-equal", "equal", "select",
 	"abs", "sqrt", "floor", "tanh", "exp", "expm1", "log",
 	"product", "spread", "concat", "slice", "feature-sum", "feature-max",
-	"row-sum", "outer", "sum", "smallest", "draw", "oracle",
+	"row-sum", "outer", "sum", "smallest", "draw",
+	"gram", "combine", "matrix-product", "inner", "solve", "inverse-diagonal", "insert", "oracle",
 }
 
 func (op Op) String() string { return opNames[op] }
 
 // Elementwise reports whether each element of the result depends only on the matching elements of the operands.
 func (op Op) Elementwise() bool { return Add <= op && op <= Log }
+
+// OnMatrices reports whether op is one of the matrix operations.
+func (op Op) OnMatrices() bool { return Combine <= op && op <= Insert }
 
 var unary = map[Op]func(float64) float64{
 	Abs: math.Abs, Sqrt: math.Sqrt, Floor: math.Floor, Tanh: math.Tanh, Exp: math.Exp, Expm1: math.Expm1, Log: math.Log,

@@ -89,15 +89,15 @@ type Interner struct {
 }
 
 type nodeKey struct {
-	op                    Op
-	domain                Domain
-	part                  Part
-	width, offset, region int
-	value                 uint64
-	variable              *Var
-	name                  string
-	args                  [3]*Node
-	rest                  string // blocks and further operands
+	op                            Op
+	domain                        Domain
+	part                          Part
+	width, height, offset, region int
+	value                         uint64
+	variable                      *Var
+	name                          string
+	args                          [3]*Node
+	rest                          string // blocks and further operands
 }
 
 // Intern returns the one node that is equal to n.
@@ -109,7 +109,7 @@ func (in *Interner) Intern(n *Node) *Node {
 		in.byKey, in.canonical = map[nodeKey]*Node{}, map[*Node]*Node{}
 	}
 	key := nodeKey{
-		op: n.Op, domain: n.Domain, part: n.Part, width: n.Width, offset: n.Offset, region: n.Region,
+		op: n.Op, domain: n.Domain, part: n.Part, width: n.Width, height: n.Height, offset: n.Offset, region: n.Region,
 		value: math.Float64bits(n.Value), variable: n.Var, name: n.Name,
 	}
 	if n.Blocks != nil {

@@ -19,6 +19,8 @@ type Model struct {
 	Settings []string
 	// FanIn is, for each weight, the number of connections into its unit, the bias included.
 	FanIn []float64
+	// Layers are the matrices of weights, with a row for each unit, in the order of their first use.
+	Layers []expr.Block
 	// Starts lists the groups of weights that have a start of their own.
 	Starts []Start
 	// Source is what the model was lowered from.

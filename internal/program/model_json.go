@@ -24,7 +24,7 @@ type modelJSON struct {
 	Loss     int            `json:"loss"`
 }
 
-// MarshalJSON writes all that the model computes, which is all but its Source. Equal models give equal text.
+// MarshalJSON writes all that the model computes, which is all but its Source and Layers. Equal models give equal text.
 func (m *Model) MarshalJSON() ([]byte, error) {
 	nodes, roots := expr.Encode(m.Net, m.Output, m.Loss)
 	return json.Marshal(modelJSON{m.Inputs, m.Outputs, m.Weights, m.Settings, m.Starts, nodes, roots[0], roots[1], roots[2]})

@@ -2,6 +2,7 @@ package program
 
 import (
 	"fmt"
+	"reflect"
 	"strings"
 
 	"github.com/myriad/myriad/internal/expr"
@@ -60,8 +61,33 @@ func (l *listing) statements(statements []Statement) {
 				names[i] = l.name(v)
 			}
 			l.line("log %s", strings.Join(names, ", "))
+		default:
+			l.matrixStatement(s)
 		}
 	}
+}
+
+// matrixStatement lists one as a call. A part of a variable, or its transpose, is followed by its shape, offset and strides.
+func (l *listing) matrixStatement(s Statement) {
+	show := func(m Matrix) string {
+		if m == Whole(m.Var) {
+			return l.name(m.Var)
+		}
+		return fmt.Sprintf("%s[%d×%d@%d by %d, %d]", l.name(m.Var), m.Out, m.In, m.Offset, m.OutStride, m.InStride)
+	}
+	into, matrices, others := matrixOperands(s)
+	result := l.name(*into)
+	if combine, ok := s.(*Combine); ok {
+		result = show(combine.Into)
+	}
+	var operands []string
+	for _, m := range matrices {
+		operands = append(operands, show(*m))
+	}
+	for _, n := range others {
+		operands = append(operands, l.text(n))
+	}
+	l.line("%s = %s(%s)", result, reflect.TypeOf(s).Elem().Name(), strings.Join(operands, ", "))
 }
 
 func (l *listing) assignments(title string, assignments []Assignment) {

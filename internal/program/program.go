@@ -33,7 +33,7 @@ type Program struct {
 // PrunedState names the vector State variable, if there is one, that is 1 for each pruned weight.
 const PrunedState = "(pruned)"
 
-// A Statement is one of the types below.
+// A Statement is one of the types below, or in matrix.go.
 type Statement interface{ statement() }
 
 // An Assignment gives a variable a value.
@@ -59,6 +59,7 @@ type Map struct {
 // Pass visits each row of a part once. A value is a RowSum, an Outer, or a Rows node that is stored in a Rows variable.
 // The values share nodes; every scalar or vector operand is a Const or a Load. A Rows variable is stored by a pass
 // that does nothing else, and its value may use its own old value elementwise. Otherwise a pass reads nothing that it writes.
+// A pass may instead have a single value that is a Gram, and stores both its triangles.
 type Pass struct {
 	Part        expr.Part
 	Assignments []Assignment

@@ -18,6 +18,7 @@ import (
 //  4. turns the tasks of one round and phase into one statement.
 func (p *Program) Schedule() {
 	p.Setup, p.Epoch, p.Finish = schedule(p.Setup), schedule(p.Epoch), schedule(p.Finish)
+	p.shareMatrices()
 }
 
 func schedule(statements []Statement) []Statement {
@@ -55,6 +56,7 @@ const (
 	drawPhase
 	vectorPhase
 	smallestPhase
+	matrixPhase
 	keepPhase // stores Rows variables, which hold the kept products
 	passPhase // passPhase + p is the pass over the rows of part p
 )
@@ -110,9 +112,9 @@ type store struct {
 func (s *scheduler) makeTasks(assignments []Assignment) []store {
 	order := expr.Order(Values(assignments)...)
 	ready, rounds := earliestRounds(order)
-	// The final stores go to Rows variables first, then to vectors, then to scalars,
+	// The final stores go to Rows variables and matrices first, then to vectors, then to scalars,
 	// because each of these may be computed from the old values of those after it.
-	end := func(domain expr.Domain) int { return rounds + int(expr.Rows-domain) }
+	end := func(domain expr.Domain) int { return rounds + int(expr.Rows-min(domain, expr.Rows)) }
 	due, stored := map[*expr.Node]int{}, map[*expr.Node]bool{}
 	// A node is due in the earliest round that uses it. One with several consumers is stored, so that it is computed once.
 	need := func(n *expr.Node, round int, inMemory bool) {
@@ -139,7 +141,7 @@ func (s *scheduler) makeTasks(assignments []Assignment) []store {
 	stores := make([]store, len(assignments))
 	for i, a := range assignments {
 		domain := a.Into.Domain
-		at := position{end(domain), [...]int{scalarPhase, vectorPhase, keepPhase}[domain], len(order) + i}
+		at := position{end(domain), [...]int{scalarPhase, vectorPhase, keepPhase, matrixPhase}[domain], len(order) + i}
 		t := s.byNode[a.Value]
 		if t == nil || t.domain != domain {
 			t = s.add(&task{position: at, node: a.Value, domain: domain, isCopy: domain != expr.Rows})
@@ -194,8 +196,10 @@ func isReduction(n *expr.Node) bool { return phaseOf(n) >= smallestPhase || n.Op
 
 func phaseOf(n *expr.Node) int {
 	switch {
-	case n.Op == expr.RowSum || n.Op == expr.Outer:
+	case n.Op == expr.RowSum || n.Op == expr.Outer || n.Op == expr.Gram:
 		return passPhase + int(n.Part)
+	case n.Op.OnMatrices():
+		return matrixPhase
 	case n.Op == expr.Smallest:
 		return smallestPhase
 	case n.Op == expr.Draw:
@@ -252,6 +256,9 @@ func (s *scheduler) chooseVariables(stores []store) {
 	for _, t := range s.tasks {
 		if t.into == nil {
 			t.into = &expr.Var{Kind: expr.Temp, Domain: t.domain, Width: 1}
+			if t.domain == expr.Matrix {
+				t.into.Height, t.into.Width = t.node.Height, t.node.Width
+			}
 			if t.domain == expr.Vector && t.phase == vectorPhase && !escapes[t] {
 				t.into.Kind = expr.Local
 			}
@@ -299,7 +306,7 @@ func (s *scheduler) statement(tasks []*task) []Statement {
 	case phase == vectorPhase:
 		return []Statement{&Map{expr.Vector, assignments}}
 	case phase >= passPhase:
-		return []Statement{&Pass{expr.Part(phase - passPhase), assignments}}
+		return passes(expr.Part(phase-passPhase), assignments)
 	}
 	var statements []Statement
 	for _, a := range assignments {
@@ -308,8 +315,23 @@ func (s *scheduler) statement(tasks []*task) []Statement {
 			statements = append(statements, &Draw{a.Into, args[0].Var})
 		case smallestPhase:
 			statements = append(statements, &Smallest{a.Into, args[0].Var, args[1].Var})
+		case matrixPhase:
+			statements = append(statements, matrixStatements(a)...)
 		default:
 			statements = append(statements, &Pass{expr.Train, []Assignment{a}})
+		}
+	}
+	return statements
+}
+
+// passes makes one pass of some sums over rows, but for each Gram, which gets its own.
+func passes(part expr.Part, assignments []Assignment) (statements []Statement) {
+	shared := &Pass{Part: part}
+	for _, a := range assignments {
+		if a.Value.Op == expr.Gram {
+			statements = append(statements, &Pass{part, []Assignment{a}})
+		} else if shared.Assignments = append(shared.Assignments, a); len(shared.Assignments) == 1 {
+			statements = append(statements, shared)
 		}
 	}
 	return statements

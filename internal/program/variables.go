@@ -39,6 +39,12 @@ func (p *Program) all() iter.Seq[Statement] { return All(slices.Concat(p.Setup, 
 
 // Uses returns the variables that a statement reads and writes, its body apart.
 func Uses(statement Statement) (reads, writes []*expr.Var) {
+	if into, matrices, others := matrixOperands(statement); into != nil {
+		for _, m := range matrices {
+			reads = append(reads, m.Var)
+		}
+		return append(reads, loads(others...)...), []*expr.Var{*into}
+	}
 	var assignments []Assignment
 	switch s := statement.(type) {
 	case *Assign:

@@ -49,6 +49,10 @@ func (e *evaluation) compute(n *expr.Node, part kernels.Part, args [][]float64) 
 		return columns(e.run.Data, e.rows(part), n.Op)
 	case expr.Oracle:
 		return e.oracle(n, part, args)
+	case expr.Gram:
+		return e.gram(n)
+	case expr.Product, expr.Concat, expr.Slice:
+		return withinRows(n, len(e.rows(part)), args)
 	case expr.RowSum:
 		return []float64{floats.Sum(args[0])}
 	case expr.Sum:
@@ -68,6 +72,9 @@ func (e *evaluation) compute(n *expr.Node, part kernels.Part, args [][]float64) 
 			result = append(result, reduce(row))
 		}
 		return result
+	}
+	if n.Op.OnMatrices() {
+		return e.algebra(n, args)
 	}
 	return e.elementwise(n, part, args)
 }

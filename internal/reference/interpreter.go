@@ -28,6 +28,10 @@ func (in *interpreter) train(ctx context.Context) (result *engine.Result, err er
 	for _, v := range p.Variables() {
 		in.vars[v] = in.fit(v, []float64{0})
 		switch v.Kind {
+		case expr.State:
+			if v.Domain == expr.Matrix {
+				in.vars[v] = make([]float64, v.Height*v.Width)
+			}
 		case expr.Constant:
 			in.vars[v] = in.rounded(slices.Clone(v.Values))
 		case expr.Setting:

@@ -4,6 +4,7 @@ package emit
 
 import (
 	"embed"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -65,10 +66,19 @@ func Fitting(recipe kernels.Recipe, runs int, card mapping.Card) ([]string, erro
 	return mapping.Fitting(layout, runs, card), nil
 }
 
+// Check says why no mapping can execute a recipe.
+func Check(recipe kernels.Recipe) error {
+	_, err := layOut(recipe, kernels.Options{})
+	return err
+}
+
 func layOut(recipe kernels.Recipe, options kernels.Options) (*record.Layout, error) {
 	compiled, err := kernels.Compile(recipe, options)
 	if err != nil {
 		return nil, err
+	}
+	if compiled.UsesMatrices() {
+		return nil, errors.New("an optimizer with matrices, such as lm or muon, trains only on the CPU")
 	}
 	return record.New(recipe, compiled), nil
 }
