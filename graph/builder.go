@@ -62,6 +62,15 @@ func (b *Builder) Dense(x *G.Node, units int) *G.Node {
 	return G.Must(G.BroadcastAdd(net, b.Weights(1, units), nil, []byte{0}))
 }
 
+// Activate applies one of the [Activations] to each element.
+func (b *Builder) Activate(name string, x *G.Node) *G.Node {
+	unit, known := activations[name]
+	if !known {
+		panic(fmt.Sprintf("the activation %q is not one of %q", name, Activations()))
+	}
+	return unit.apply(b, x)
+}
+
 // Number is a constant in the graph's precision.
 func (b *Builder) Number(value float64) *G.Node {
 	if b.dtype == tensor.Float32 {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/internal/conformance"
+	"github.com/myriad/myriad/internal/mlp"
 	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu"
@@ -24,7 +25,7 @@ func storedModels(t testing.TB) (models []*program.Model, texts [][]byte) {
 	})}
 	for i, loss := range graph.Losses() {
 		activation := graph.Activations()[i%len(graph.Activations())]
-		layers := graph.Layers{Inputs: 2, Hidden: []int{3, 1}, Outputs: 2, Activation: activation, Output: "softmax", Shortcuts: i%2 == 0}
+		layers := mlp.Layers{Inputs: 2, Hidden: []int{3, 1}, Outputs: 2, Activation: activation, Output: "softmax", Shortcuts: i%2 == 0}
 		definitions = append(definitions, layers.Definition(loss))
 	}
 	for _, definition := range definitions {
@@ -46,7 +47,7 @@ func predict(model *program.Model) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	data := conformance.Problem{Layers: graph.Layers{Inputs: model.Inputs, Outputs: model.Outputs}, Counts: [3]int{5}}.Data(0)
+	data := conformance.Problem{Layers: mlp.Layers{Inputs: model.Inputs, Outputs: model.Outputs}, Counts: [3]int{5}}.Data(0)
 	return predictor.Predict(someWeights(model.Weights), data)
 }
 

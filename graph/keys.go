@@ -21,17 +21,6 @@ type Tunable struct {
 // Build builds the network with its keys in reach.
 func (t Tunable) Build(b *Builder, x *G.Node) *G.Node { return t.Network.Build(b.withKeys(t.Keys), x) }
 
-// KeysOf returns the keys of a network, if it has any.
-func KeysOf(network Network) Keys {
-	switch t := network.(type) {
-	case Tunable:
-		return t.Keys
-	case *Tunable:
-		return t.Keys
-	}
-	return nil
-}
-
 func (b *Builder) withKeys(keys Keys) *Builder {
 	scoped := *b
 	scoped.keys = keys

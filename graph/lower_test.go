@@ -12,6 +12,7 @@ import (
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/internal/conformance"
 	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/mlp"
 	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/internal/reference"
 	"github.com/myriad/myriad/kernels"
@@ -98,7 +99,7 @@ func TestEveryOperationMatchesGorgonia(t *testing.T) {
 	for name, f := range map[string]func(a, b *G.Node, same bool) (*G.Node, error){"<": G.Lt, "<=": G.Lte, ">": G.Gt, ">=": G.Gte, "==": G.Eq, "!=": G.Ne} {
 		cases[name] = func(_ *graph.Builder, x, y *G.Node) *G.Node { return must(G.HadamardProd(x, must(f(x, y, true)))) }
 	}
-	data := conformance.Problem{Layers: graph.Layers{Inputs: 2, Outputs: 2}, Counts: [3]int{21}}.Data(0)
+	data := conformance.Problem{Layers: mlp.Layers{Inputs: 2, Outputs: 2}, Counts: [3]int{21}}.Data(0)
 	for name, f := range cases {
 		t.Run(name, func(t *testing.T) {
 			// Every weight must reach the loss, or Gorgonia refuses to differentiate.
@@ -158,7 +159,7 @@ func TestLossesAreFiniteOnLargeOutputs(t *testing.T) {
 		{"sigmoid", "cross-entropy", []float64{8e4, -1, 1}},
 		{"linear", "exponential", []float64{(line(3e4+1) + line(5e4)) / 2, -math.Exp(20) * (3e4 + 1), math.Exp(20) * 5e4}},
 	} {
-		d := graph.Layers{Inputs: 1, Outputs: 2, Output: c.output}.Definition(c.loss)
+		d := mlp.Layers{Inputs: 1, Outputs: 2, Output: c.output}.Definition(c.loss)
 		got := lowered(t, d, data, weights, kernels.Float32)
 		oracle, err := reference.NewOracle(d, kernels.Float64).At(data, data.Rows[0], weights(4), program.Settings{"alpha": 1})
 		if err != nil {

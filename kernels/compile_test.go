@@ -11,9 +11,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/internal/conformance"
 	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/mlp"
 	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/internal/reference"
 	"github.com/myriad/myriad/kernels"
@@ -26,7 +26,7 @@ var update = flag.Bool("update", false, "rewrite the listings under testdata")
 var number = kernels.Number
 
 func problem(rows int) conformance.Problem {
-	return conformance.Problem{Layers: graph.Layers{Inputs: 6, Hidden: []int{4}, Outputs: 1, Activation: "tanh", Output: "linear"}, Counts: [3]int{rows}}
+	return conformance.Problem{Layers: mlp.Layers{Inputs: 6, Hidden: []int{4}, Outputs: 1, Activation: "tanh", Output: "linear"}, Counts: [3]int{rows}}
 }
 
 // The listings let a change to tracing or scheduling be reviewed as a change to programs.

@@ -26,7 +26,7 @@ type syntax struct {
 func (f *Folder) WriteCSV(w io.Writer) error {
 	out := bufio.NewWriterSize(w, 1<<16)
 	var header []byte
-	for _, field := range f.Fields() {
+	for _, field := range f.fields() {
 		header = append(csvtext.Append(header, field), ',')
 	}
 	header[len(header)-1] = '\n'
@@ -49,8 +49,8 @@ var outcomeFields = []string{
 	"train_loss", "validation_loss", "test_loss", "train_error", "validation_error", "test_error", "instructions",
 }
 
-// Fields names the fields of the results, in order.
-func (f *Folder) Fields() []string {
+// fields names the fields of the results, in order.
+func (f *Folder) fields() []string {
 	fields := []string{"id", "method", "problem", "seed"}
 	for _, axis := range f.stored.Axes {
 		// An axis never hides what a run did: the limit on epochs is max_epochs.
@@ -65,7 +65,7 @@ func (f *Folder) Fields() []string {
 }
 
 func (f *Folder) writeRecords(out *bufio.Writer, s syntax) {
-	fields := f.Fields()
+	fields := f.fields()
 	prefixes := make([][]byte, len(fields))
 	for i, field := range fields {
 		if i > 0 {

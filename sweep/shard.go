@@ -8,8 +8,8 @@ import (
 	"github.com/myriad/myriad/internal/badinput"
 )
 
-// MaxShards is the most parts that a sweep may be cut into.
-const MaxShards = 1_000_000
+// maxShards is the most parts that a sweep may be cut into.
+const maxShards = 1_000_000
 
 // A Shard is part Index, counted from 0, of Count parts of a sweep. Runs are dealt out in turn, replicate by
 // replicate, so that every shard has its share of each configuration. The zero value is the whole sweep.
@@ -33,8 +33,8 @@ func (s Shard) count() int { return max(s.Count, 1) }
 
 func (s Shard) check() error {
 	switch {
-	case s.Count < 0 || s.Count > MaxShards:
-		return badinput.At("shard", "%d shards are out of range: from 1 to %d", s.Count, MaxShards)
+	case s.Count < 0 || s.Count > maxShards:
+		return badinput.At("shard", "%d shards are out of range: from 1 to %d", s.Count, maxShards)
 	case s.Index < 0 || s.Index >= s.count():
 		return badinput.At("shard", "%v is out of range: shards count from 0, so the last is %d/%d", s, s.count()-1, s.count())
 	}

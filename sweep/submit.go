@@ -38,8 +38,8 @@ type Submission struct {
 // The tasks read a copy of the spec in the folder, so the spec may be edited while they wait.
 // Of the options, Device, Threads and CheckpointEvery go to the tasks.
 func Submit(ctx context.Context, s *spec.Spec, dir string, cluster Cluster, options Options) (*Submission, error) {
-	if cluster.Shards < 1 || cluster.Shards > MaxShards {
-		return nil, badinput.At("shards", "%d is out of range: from 1 to %d", cluster.Shards, MaxShards)
+	if cluster.Shards < 1 || cluster.Shards > maxShards {
+		return nil, badinput.At("shards", "%d is out of range: from 1 to %d", cluster.Shards, maxShards)
 	}
 	job, err := prepare(ctx, s, dir, &options)
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/internal/badinput"
 	"github.com/myriad/myriad/internal/dataset"
+	"github.com/myriad/myriad/internal/mlp"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/optim"
 	"github.com/myriad/myriad/optim/methods"
@@ -52,13 +53,13 @@ func ParseSizes(text string) ([]int, error) {
 	return sizes, nil
 }
 
-func (w Workload) layers(output string) graph.Layers {
+func (w Workload) layers(output string) mlp.Layers {
 	last := len(w.Sizes) - 1
 	activation := w.Activation
 	if activation == "" {
 		activation = "tanh"
 	}
-	return graph.Layers{
+	return mlp.Layers{
 		Inputs: w.Sizes[0], Hidden: w.Sizes[1:last], Outputs: w.Sizes[last], Activation: activation, Output: output, Shortcuts: w.Shortcuts,
 	}
 }

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/mlp"
 	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels"
 )
@@ -52,7 +52,7 @@ var operations = []struct {
 
 // vectorModel is a model with so many weights, and its data, for methods that use no rows.
 func vectorModel(t *testing.T, weights int) (*program.Model, *engine.Data) {
-	p := Problem{Layers: graph.Layers{Inputs: weights - 1, Outputs: 1, Output: "linear"}, Counts: [3]int{1}}
+	p := Problem{Layers: mlp.Layers{Inputs: weights - 1, Outputs: 1, Output: "linear"}, Counts: [3]int{1}}
 	return lower(t, p.Definition("squared")), p.Data(0)
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/mlp"
 	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/internal/reference"
 	"github.com/myriad/myriad/kernels"
@@ -22,7 +23,7 @@ func (s *suite) derivatives(t *testing.T) {
 	for i := range s.Shapes {
 		shapes = append(shapes, randomShape(i, random))
 	}
-	custom := Problem{Layers: graph.Layers{Inputs: 3, Outputs: 2}, Counts: [3]int{45}}
+	custom := Problem{Layers: mlp.Layers{Inputs: 3, Outputs: 2}, Counts: [3]int{45}}
 	for _, network := range []graph.NetworkFunc{unusual, direction} {
 		shapes = append(shapes, shape{Problem: custom, definition: graph.Definition{
 			Network: network, Inputs: 3, Outputs: 2, Output: "linear", Loss: "squared",
@@ -30,7 +31,7 @@ func (s *suite) derivatives(t *testing.T) {
 	}
 	shapes = append(shapes, shape{Problem: custom, definition: ownComponents})
 	if !s.Brief {
-		wide := Problem{Layers: graph.Layers{Inputs: 150, Hidden: []int{70}, Outputs: 3, Activation: "tanh", Output: "linear"}, Counts: [3]int{1700}}
+		wide := Problem{Layers: mlp.Layers{Inputs: 150, Hidden: []int{70}, Outputs: 3, Activation: "tanh", Output: "linear"}, Counts: [3]int{1700}}
 		shapes = append(shapes, shape{Problem: wide, definition: wide.Definition("squared")})
 	}
 	for i, sh := range shapes {
@@ -120,7 +121,7 @@ func (s *suite) checkShape(t *testing.T, sh shape, precision kernels.Precision, 
 	Near(t, "squared gradients", results[probeSquares].Weights, squares, exact)
 
 	// The diagonal is exact for one hidden layer under a loss that sums over the outputs, or under softmax cross-entropy.
-	if _, layered := sh.definition.Network.(graph.Layers); !layered || len(sh.Hidden) > 1 || (sh.Output == "softmax" && sh.definition.Loss == "squared") {
+	if _, layered := sh.definition.Network.(mlp.Layers); !layered || len(sh.Hidden) > 1 || (sh.Output == "softmax" && sh.definition.Loss == "squared") {
 		return
 	}
 	var gotDiagonal, wantDiagonal []float64

@@ -7,6 +7,7 @@ import (
 
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/mlp"
 	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/optim"
@@ -15,7 +16,7 @@ import (
 
 // A Problem is a network with noisy synthetic data.
 type Problem struct {
-	graph.Layers
+	mlp.Layers
 	Counts [3]int
 	// Classes makes the targets one-of-n, or two-valued for one output.
 	Classes bool

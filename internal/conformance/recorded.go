@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/mlp"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/optim"
 )
@@ -40,7 +40,7 @@ func recordedProblem(output string) (Problem, *engine.Data, []float64) {
 		data.Rows[kernels.Train] = append(data.Rows[kernels.Train], int32(i))
 	}
 	p := Problem{Layers: layers(3, 4, 1, output), Counts: data.Counts()}
-	return p, data, must(p.Join(decode[struct{ Layers []graph.Layer }]("snns.json").Layers))
+	return p, data, must(p.Join(decode[struct{ Layers []mlp.Layer }]("snns.json").Layers))
 }
 
 // SNNS checks SCG against the training losses of the SNNS simulator (RSNNS 0.4-17, in float32). Its fifth step is rejected.

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/myriad/myriad/graph"
+	"github.com/myriad/myriad/internal/mlp"
 	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/optim"
@@ -37,7 +38,7 @@ func (s *suite) rows(t *testing.T) {
 		s.compareTraining(t, fmt.Sprintf("%d:%v_seed=%d", i, sh, s.Seed), sh.Problem, recipe, configuration.Settings)
 	}
 
-	custom := Problem{Layers: graph.Layers{Inputs: 3, Outputs: 2}, Counts: counts}
+	custom := Problem{Layers: mlp.Layers{Inputs: 3, Outputs: 2}, Counts: counts}
 	for i, network := range []graph.NetworkFunc{tiedTwice, unusual} {
 		definition := graph.Definition{Network: network, Inputs: 3, Outputs: 2, Output: "linear", Loss: "squared"}
 		recipe := kernels.Recipe{

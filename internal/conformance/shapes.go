@@ -7,6 +7,7 @@ import (
 	G "gorgonia.org/gorgonia"
 
 	"github.com/myriad/myriad/graph"
+	"github.com/myriad/myriad/internal/mlp"
 	"github.com/myriad/myriad/kernels"
 )
 
@@ -34,7 +35,7 @@ var endings = []struct {
 func randomShape(i int, random *rand.Rand) shape {
 	width := func() int { return []int{1, 2, 3, 5, 7, 10, 13, 17, 24, 35}[random.IntN(10)] }
 	ending := endings[i%len(endings)]
-	p := Problem{Classes: ending.classes, Layers: graph.Layers{
+	p := Problem{Classes: ending.classes, Layers: mlp.Layers{
 		Inputs: width(), Outputs: 1 + random.IntN(4), Output: ending.output,
 		Activation: graph.Activations()[(i+3)%4], Shortcuts: random.IntN(3) == 0,
 	}}

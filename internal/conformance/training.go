@@ -6,16 +6,16 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/mlp"
 	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/internal/reference"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/optim"
 )
 
-func layers(inputs, hidden, outputs int, output string) graph.Layers {
-	return graph.Layers{Inputs: inputs, Hidden: []int{hidden}, Outputs: outputs, Activation: "tanh", Output: output}
+func layers(inputs, hidden, outputs int, output string) mlp.Layers {
+	return mlp.Layers{Inputs: inputs, Hidden: []int{hidden}, Outputs: outputs, Activation: "tanh", Output: output}
 }
 
 var (

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/internal/conformance"
+	"github.com/myriad/myriad/internal/mlp"
 	"github.com/myriad/myriad/internal/reference"
 	"github.com/myriad/myriad/optim"
 )
@@ -13,7 +13,7 @@ import (
 func TestSNNS(t *testing.T) { conformance.SNNS(t, reference.Backend{}) }
 
 func TestRefusesByNameWhatGradCannotGive(t *testing.T) {
-	p := conformance.Problem{Layers: graph.Layers{Inputs: 2, Outputs: 1, Output: "tanh"}, Counts: [3]int{5, 5}}
+	p := conformance.Problem{Layers: mlp.Layers{Inputs: 2, Outputs: 1, Output: "tanh"}, Counts: [3]int{5, 5}}
 	for want, choices := range map[string]optim.Choices{
 		"exact curvature":         {"curvature": "exact"},
 		"prime offset":            {"optimizer": "quickprop", "prime_offset": 0.1},

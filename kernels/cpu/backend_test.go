@@ -10,9 +10,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/internal/conformance"
 	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/mlp"
 	"github.com/myriad/myriad/internal/reference"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu"
@@ -22,7 +22,7 @@ import (
 
 func problem(inputs, hidden, rows int) conformance.Problem {
 	return conformance.Problem{
-		Layers: graph.Layers{Inputs: inputs, Hidden: []int{hidden}, Outputs: 2, Activation: "tanh", Output: "linear"}, Counts: [3]int{rows, 30, 0},
+		Layers: mlp.Layers{Inputs: inputs, Hidden: []int{hidden}, Outputs: 2, Activation: "tanh", Output: "linear"}, Counts: [3]int{rows, 30, 0},
 	}
 }
 

@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/internal/conformance"
 	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/mlp"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu"
 	"github.com/myriad/myriad/kernels/cuda"
@@ -20,7 +20,7 @@ import (
 )
 
 func problem(inputs, hidden, outputs int, counts ...int) conformance.Problem {
-	p := conformance.Problem{Layers: graph.Layers{Inputs: inputs, Hidden: []int{hidden}, Outputs: outputs, Activation: "tanh", Output: "linear"}}
+	p := conformance.Problem{Layers: mlp.Layers{Inputs: inputs, Hidden: []int{hidden}, Outputs: outputs, Activation: "tanh", Output: "linear"}}
 	copy(p.Counts[:], counts)
 	return p
 }

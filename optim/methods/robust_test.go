@@ -7,9 +7,9 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/internal/conformance"
 	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/mlp"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu"
 	"github.com/myriad/myriad/optim"
@@ -47,7 +47,7 @@ func rows(values ...[]float64) *engine.Data {
 }
 
 func network(hidden []int, output string) conformance.Problem {
-	return conformance.Problem{Layers: graph.Layers{Inputs: 2, Hidden: hidden, Outputs: 1, Activation: "tanh", Output: output}}
+	return conformance.Problem{Layers: mlp.Layers{Inputs: 2, Hidden: hidden, Outputs: 1, Activation: "tanh", Output: output}}
 }
 
 // variants is every optimizer in both precisions.
@@ -130,7 +130,7 @@ func TestNoHiddenLayerReachesLeastSquares(t *testing.T) {
 }
 
 func TestPrunedWeightsStayZero(t *testing.T) {
-	p := conformance.Problem{Layers: graph.Layers{Inputs: 5, Hidden: []int{4}, Outputs: 1, Activation: "tanh", Output: "linear"}, Counts: [3]int{50, 20, 0}}
+	p := conformance.Problem{Layers: mlp.Layers{Inputs: 5, Hidden: []int{4}, Outputs: 1, Activation: "tanh", Output: "linear"}, Counts: [3]int{50, 20, 0}}
 	data := p.Data(1)
 	variants(t, func(t *testing.T, choices optim.Choices) {
 		// The only prunings are at epochs 20 and 40, each of a fifth: 29 − 6 − 5 weights are left.
@@ -159,7 +159,7 @@ func TestPrunedWeightsStayZero(t *testing.T) {
 }
 
 func TestEveryPresetWorksWithEveryOptimizer(t *testing.T) {
-	p := conformance.Problem{Layers: graph.Layers{Inputs: 4, Hidden: []int{6}, Outputs: 1, Activation: "tanh", Output: "linear"}, Counts: [3]int{80, 40, 0}}
+	p := conformance.Problem{Layers: mlp.Layers{Inputs: 4, Hidden: []int{6}, Outputs: 1, Activation: "tanh", Output: "linear"}, Counts: [3]int{80, 40, 0}}
 	data := p.Data(2)
 	untrained, _ := train(t, p, data, optim.Choices{"epochs": 0}, nil, 2)
 	if len(methods.Presets()) != 16 {

@@ -8,16 +8,16 @@ import (
 	"io"
 	"os"
 
-	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/internal/badinput"
 	"github.com/myriad/myriad/internal/dataset"
 	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/mlp"
 	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels"
 )
 
-// FormatVersion is the version of the JSON that [Model.WriteJSON] writes.
-const FormatVersion = 2
+// formatVersion is the version of the JSON that [Model.WriteJSON] writes.
+const formatVersion = 2
 
 // document is the JSON form. One network stands at the top level, and an ensemble's under "members".
 // Bare weights have nothing but "layers". A user's own network has "graph" and "weights" in place of "layers".
@@ -36,11 +36,11 @@ type document struct {
 }
 
 type network struct {
-	Run           string        `json:"run,omitempty"`
-	InputScaling  []scaling     `json:"input_scaling,omitempty"`
-	OutputScaling []scaling     `json:"output_scaling,omitempty"`
-	Layers        []graph.Layer `json:"layers,omitempty"`
-	Weights       []float64     `json:"weights,omitempty"`
+	Run           string      `json:"run,omitempty"`
+	InputScaling  []scaling   `json:"input_scaling,omitempty"`
+	OutputScaling []scaling   `json:"output_scaling,omitempty"`
+	Layers        []mlp.Layer `json:"layers,omitempty"`
+	Weights       []float64   `json:"weights,omitempty"`
 }
 
 // scaling is a [engine.Affine] with the names of the file.
@@ -56,9 +56,9 @@ func (m *Model) WriteJSON(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	layers, layered := m.Network.(graph.Layers)
+	layers, layered := m.Network.(mlp.Layers)
 	d := document{
-		Version: FormatVersion, Schema: m.Schema, Coding: m.Coding,
+		Version: formatVersion, Schema: m.Schema, Coding: m.Coding,
 		Activation: layers.Activation, Output: m.Output, Shortcuts: layers.Shortcuts, Precision: m.Precision,
 	}
 	if !layered {
@@ -98,8 +98,8 @@ func Read(path string) (*Model, error) {
 
 // A Start is weights to begin training from.
 type Start struct {
-	// Layers are checked against a network, and flattened, by [graph.Layers.Join].
-	Layers []graph.Layer
+	// Layers are checked against a network, and flattened, by [mlp.Layers.Join].
+	Layers []mlp.Layer
 	// The rest is zero unless the file is an exported model.
 	Schema             dataset.Schema
 	Activation, Output string
@@ -135,8 +135,8 @@ func parseDocument(path string, content []byte) (*document, error) {
 	}
 	var d document
 	err := json.Unmarshal(content, &d) // it fills what it can, so a newer file gives its version
-	if d.Version > FormatVersion {
-		return nil, badinput.At(path, "its format version is %d, and this myriad reads up to %d; upgrade myriad", d.Version, FormatVersion)
+	if d.Version > formatVersion {
+		return nil, badinput.At(path, "its format version is %d, and this myriad reads up to %d; upgrade myriad", d.Version, formatVersion)
 	}
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return nil, badinput.At(at(syntax.Offset), "this is not JSON: %w", err)
@@ -181,8 +181,8 @@ func (d *document) model() (*Model, error) {
 }
 
 // layers is the network that has the shape of some weights.
-func (d *document) layers(weights []graph.Layer) (graph.Layers, error) {
-	layers := graph.Layers{Inputs: d.Width(), Outputs: d.Coding.Outputs, Activation: d.Activation, Output: d.Output, Shortcuts: d.Shortcuts}
+func (d *document) layers(weights []mlp.Layer) (mlp.Layers, error) {
+	layers := mlp.Layers{Inputs: d.Width(), Outputs: d.Coding.Outputs, Activation: d.Activation, Output: d.Output, Shortcuts: d.Shortcuts}
 	for i, layer := range weights {
 		if len(layer.Bias) == 0 {
 			return layers, fmt.Errorf("layer %d has no units", i+1)

@@ -11,6 +11,7 @@ import (
 	"github.com/myriad/myriad/internal/dataset"
 	"github.com/myriad/myriad/internal/engine"
 	"github.com/myriad/myriad/internal/expr"
+	"github.com/myriad/myriad/internal/mlp"
 	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels"
 )
@@ -20,7 +21,7 @@ import (
 type Model struct {
 	Schema dataset.Schema
 	Coding dataset.Coding
-	// Network is a [graph.Layers] or a user's own graph. Where it is nil, Graph is the network in its lowered form,
+	// Network is the built-in layers or a user's own graph. Where it is nil, Graph is the network in its lowered form,
 	// with the values of its Settings.
 	Network  graph.Network
 	Graph    *program.Model
@@ -96,7 +97,7 @@ func (m *Model) lower() (*program.Model, error) {
 			return nil, badinput.Errorf("%w", err)
 		}
 	}
-	if layers, ok := m.Network.(graph.Layers); ok && layers.Inputs != inputs || lowered.Inputs != inputs || lowered.Outputs != m.Coding.Outputs {
+	if layers, ok := m.Network.(mlp.Layers); ok && layers.Inputs != inputs || lowered.Inputs != inputs || lowered.Outputs != m.Coding.Outputs {
 		return nil, badinput.Errorf("the network's inputs and outputs are not the schema's")
 	}
 	for _, n := range expr.Order(lowered.Output) {

@@ -23,6 +23,7 @@ import (
 	"github.com/myriad/myriad/internal/badinput"
 	"github.com/myriad/myriad/internal/dataset"
 	"github.com/myriad/myriad/internal/expr"
+	"github.com/myriad/myriad/internal/mlp"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/sweep/model"
 )
@@ -104,7 +105,7 @@ func variants(t testing.TB, columns []dataset.Column) []variant {
 				if random.IntN(4) == 0 {
 					spec.Scale, spec.Ignore = "none", append(ignore, "far")
 				}
-				layers := graph.Layers{Hidden: [][]int{{5}, {4, 3}, {1, 17, 2}, nil}[random.IntN(4)], Activation: activation, Output: output, Shortcuts: random.IntN(2) == 0}
+				layers := mlp.Layers{Hidden: [][]int{{5}, {4, 3}, {1, 17, 2}, nil}[random.IntN(4)], Activation: activation, Output: output, Shortcuts: random.IntN(2) == 0}
 				v := newVariant(t, spec, layers, 1+2*random.IntN(2), random)
 				v.name = fmt.Sprint(targets, spec.Scale, v.model.Network, len(v.model.Members))
 				all = append(all, v)
@@ -114,7 +115,7 @@ func variants(t testing.TB, columns []dataset.Column) []variant {
 	return all
 }
 
-func newVariant(t testing.TB, spec dataset.Spec, layers graph.Layers, members int, random *rand.Rand) variant {
+func newVariant(t testing.TB, spec dataset.Spec, layers mlp.Layers, members int, random *rand.Rand) variant {
 	p, err := dataset.Load(t.Context(), spec)
 	check(t, err)
 	view, err := p.View(layers.Output)
@@ -149,7 +150,7 @@ var units = map[string]func(float64) float64{
 
 // outputsByHand is the mean of the members' outputs for one row, as the manual describes it.
 func outputsByHand(m *model.Model, row []float64) []float64 {
-	network := m.Network.(graph.Layers)
+	network := m.Network.(mlp.Layers)
 	mean := make([]float64, network.Outputs)
 	for _, member := range m.Members {
 		var x, y []float64
@@ -361,7 +362,7 @@ func TestONNXTakesDoublesOnlyWhereFloatsCannotServe(t *testing.T) {
 			x.Numbers, y.Numbers = append(x.Numbers, c.centre+c.step*float64(i*7%40)), append(y.Numbers, float64(i)/3)
 		}
 		spec := dataset.Spec{Columns: []dataset.Column{x, y}, Target: []string{"y"}, Numeric: []string{"x"}}
-		inputs, targets := newVariant(t, spec, graph.Layers{Output: "linear"}, 1, rand.New(rand.NewPCG(1, 2))).model.ONNXDoubles()
+		inputs, targets := newVariant(t, spec, mlp.Layers{Output: "linear"}, 1, rand.New(rand.NewPCG(1, 2))).model.ONNXDoubles()
 		expect(t, []any{inputs != nil, targets != nil}, []any{c.doubles, false}, 0)
 	}
 }
@@ -370,7 +371,7 @@ func TestStartReadsEitherForm(t *testing.T) {
 	for _, document := range []string{rule, `{"layers": [{"weights": [[0.25, 5, 10]], "bias": [0]}]}`} {
 		start, err := model.ReadStart(write(t, document))
 		check(t, err)
-		expect(t, start.Layers, []graph.Layer{{Weights: [][]float64{{0.25, 5, 10}}, Bias: []float64{0}}}, 0)
+		expect(t, start.Layers, []mlp.Layer{{Weights: [][]float64{{0.25, 5, 10}}, Bias: []float64{0}}}, 0)
 	}
 	_, err := model.ReadStart(write(t, `{"members": [{}, {}]}`))
 	expectBadInput(t, err, "an ensemble of 2")
@@ -415,7 +416,7 @@ func FuzzRead(f *testing.F) {
 
 func BenchmarkPredict(b *testing.B) {
 	spec := dataset.Spec{Columns: sample(100_000), Target: []string{"three"}}
-	v := newVariant(b, spec, graph.Layers{Hidden: []int{32}, Activation: "tanh", Output: "softmax"}, 1, rand.New(rand.NewPCG(1, 2)))
+	v := newVariant(b, spec, mlp.Layers{Hidden: []int{32}, Activation: "tanh", Output: "softmax"}, 1, rand.New(rand.NewPCG(1, 2)))
 	for b.Loop() {
 		_, err := v.model.Predict(b.Context(), v.rows)
 		check(b, err)

@@ -17,6 +17,7 @@ import (
 	"github.com/myriad/myriad/dataset"
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/internal/expr"
+	"github.com/myriad/myriad/internal/mlp"
 	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/sweep/model"
@@ -71,8 +72,8 @@ func TestONNXRuntimeOnEachOperation(t *testing.T) {
 	var names []string
 	add := func(name string, operation func(a, b *expr.Node) *expr.Node) {
 		for _, precision := range []kernels.Precision{kernels.Float32, kernels.Float64} {
-			m := newVariant(t, spec, graph.Layers{Hidden: []int{4}, Activation: "tanh", Output: "linear"}, 2, rand.New(rand.NewPCG(1, 2))).model
-			lowered, err := graph.Lower(m.Network.(graph.Layers).Definition("squared"))
+			m := newVariant(t, spec, mlp.Layers{Hidden: []int{4}, Activation: "tanh", Output: "linear"}, 2, rand.New(rand.NewPCG(1, 2))).model
+			lowered, err := graph.Lower(m.Network.(mlp.Layers).Definition("squared"))
 			check(t, err)
 			a, b := expr.Features(lowered.Output, 0, 1), expr.Features(lowered.Output, 1, 1)
 			lowered.Net = expr.Join(operation(a, b), expr.SpreadTo(expr.Named("gain", expr.Scalar, 1), 1))

@@ -8,6 +8,7 @@ import (
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/internal/dataset"
 	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/mlp"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu"
 	"github.com/myriad/myriad/sweep"
@@ -91,7 +92,7 @@ func (s *scorer) newConstant(c int, measure Measure) (*constant, error) {
 	if !measure.ByError && s.stored.Choice(c, "loss") == crossEntropy {
 		k.output, loss = s.output(c), crossEntropy
 	}
-	model, err := graph.Lower(graph.Layers{Inputs: 1, Outputs: k.Outputs, Output: k.output}.Definition(loss))
+	model, err := graph.Lower(mlp.Layers{Inputs: 1, Outputs: k.Outputs, Output: k.output}.Definition(loss))
 	if err == nil {
 		k.predictor, err = cpu.NewPredictorOf(model, kernels.Float64, measure.ofRow(k.Coding))
 	}

@@ -64,7 +64,7 @@ func Parse(path string, text []byte, overrides ...string) (*Spec, error) {
 	if err := s.Set(overrides...); err != nil {
 		return nil, err
 	}
-	if s.grid().NamesUnknownComponent() {
+	if s.grid().CheckComponents() != nil { // the caller may yet add it
 		return s, nil
 	}
 	return s, s.Check()

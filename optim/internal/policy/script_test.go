@@ -9,6 +9,7 @@ import (
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/internal/conformance"
 	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/mlp"
 	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu"
@@ -18,7 +19,7 @@ import (
 var number = kernels.Number
 
 // problem has ten weights.
-var problem = conformance.Problem{Layers: graph.Layers{Inputs: 1, Hidden: []int{3}, Outputs: 1, Activation: "tanh", Output: "linear"}, Counts: [3]int{30}}
+var problem = conformance.Problem{Layers: mlp.Layers{Inputs: 1, Hidden: []int{3}, Outputs: 1, Activation: "tanh", Output: "linear"}, Counts: [3]int{30}}
 
 func execute(t *testing.T, data *engine.Data, method conformance.Method, settings program.Settings) engine.Result {
 	t.Helper()

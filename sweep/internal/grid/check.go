@@ -14,9 +14,12 @@ import (
 // maxPoints is the most combinations of data set, method, axis values and sample that a spec may have.
 const maxPoints = 1_000_000
 
-// Check finds the faults in the keys and their values. The other methods, apart from NamesUnknownComponent and Unknown, need a grid that has passed it.
+// Check finds the faults in the keys and their values. The other methods, apart from CheckComponents and Unknown, need a grid that has passed it.
 func (g *Grid) Check() error {
 	if err := g.checkOwnKeys(); err != nil {
+		return err
+	}
+	if err := g.CheckComponents(); err != nil { // first, since a missing component's keys would be taken for slips
 		return err
 	}
 	if err := g.checkTable("network", g.Network); err != nil {

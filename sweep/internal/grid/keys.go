@@ -97,9 +97,10 @@ func (g *Grid) mayShareName(a, b *key.Key) bool {
 	return isTraining(a) == isTraining(b) && (isTraining(a) || a.Own && b.Own)
 }
 
-// NamesUnknownComponent reports whether a method names an optimizer, a loss or a network that the catalogues lack.
-func (g *Grid) NamesUnknownComponent() bool {
-	for _, table := range append([]Table{g.Network, g.Train}, g.Methods...) {
+// CheckComponents refuses the name of an optimizer, a loss or a network that the catalogues lack.
+func (g *Grid) CheckComponents() error {
+	for i, table := range append([]Table{g.Network, g.Train}, g.Methods...) {
+		path := []string{"network", "train", EntryPath("method", i-2)}[min(i, 2)]
 		for _, name := range []string{"optimizer", "loss", network.GraphKey} {
 			items, listed := Elements(table[name])
 			if distribution, sampled := table[name].(Table); sampled {
@@ -108,13 +109,16 @@ func (g *Grid) NamesUnknownComponent() bool {
 				items = []any{table[name]}
 			}
 			for _, item := range items {
-				if _, isText := item.(string); isText && g.find(name).check(item) != nil {
-					return true
+				if _, isText := item.(string); !isText {
+					continue
+				}
+				if err := g.find(name).check(item); err != nil {
+					return g.Errorf(Join(path, name), "%w", err)
 				}
 			}
 		}
 	}
-	return false
+	return nil
 }
 
 func presetNames() []string {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/internal/key"
+	"github.com/myriad/myriad/internal/mlp"
 )
 
 // Limits on a network of layers.
@@ -69,9 +70,20 @@ func NewCatalogue(graphs map[string]graph.Network) *Catalogue {
 	}
 	for name, network := range graphs {
 		c.keysOf[name] = &key.Group{Owner: "the network " + name, Own: true}
-		c.keysOf[name].Infer(graph.KeysOf(network))
+		c.keysOf[name].Infer(ownKeys(network))
 	}
 	return c
+}
+
+// ownKeys returns the keys of a network, if it has any.
+func ownKeys(network graph.Network) graph.Keys {
+	switch t := network.(type) {
+	case graph.Tunable:
+		return t.Keys
+	case *graph.Tunable:
+		return t.Keys
+	}
+	return nil
 }
 
 // Keys lists the keys of the built-in networks.
@@ -117,9 +129,9 @@ func (c *Catalogue) Read(r *key.Resolver, defaults Shape) Shape {
 }
 
 // Layers is the network of a shape that has no Graph.
-func (s Shape) Layers(inputs, outputs int) graph.Layers {
+func (s Shape) Layers(inputs, outputs int) mlp.Layers {
 	units, _ := parseHidden(s.Hidden) // reading the key has checked it
-	return graph.Layers{Inputs: inputs, Hidden: units, Outputs: outputs, Activation: s.Activation, Output: s.Output, Shortcuts: s.Shortcuts}
+	return mlp.Layers{Inputs: inputs, Hidden: units, Outputs: outputs, Activation: s.Activation, Output: s.Output, Shortcuts: s.Shortcuts}
 }
 
 // Definition is the network of a shape, without a loss.

@@ -3,7 +3,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
-	"runtime/debug"
+	"runtime"
 	"slices"
 
 	"github.com/myriad/myriad/internal/dataset"
@@ -58,7 +58,7 @@ func (s *Sweep) freeMemory() {
 	for _, problem := range s.Problems {
 		problem.Release()
 	}
-	debug.FreeOSMemory()
+	runtime.GC() // so that the next wave takes the place of the last
 }
 
 // resident is the heap that stays throughout: the plan, the lists of runs, the models and the shared tables.

@@ -6,6 +6,7 @@ import (
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/internal/dataset"
 	"github.com/myriad/myriad/internal/key"
+	"github.com/myriad/myriad/internal/mlp"
 	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/sweep/internal/network"
@@ -79,7 +80,7 @@ func (b *builder) countWeights(weights int) error {
 }
 
 // Layers is the network that a plan's choices describe.
-func Layers(choices map[string]any, inputs, outputs int) (graph.Layers, error) {
+func Layers(choices map[string]any, inputs, outputs int) (mlp.Layers, error) {
 	r := key.NewResolver(choices)
 	return network.ReadLayers(r, network.DefaultShape("")).Layers(inputs, outputs), r.Err()
 }

@@ -6,14 +6,14 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/myriad/myriad/graph"
+	"github.com/myriad/myriad/internal/mlp"
 	"github.com/myriad/myriad/sweep/internal/network"
 	"github.com/myriad/myriad/sweep/model"
 )
 
 // A start is a file of first weights, or the lack of one, with the defaults that it gives to the [network] keys.
 type start struct {
-	layers []graph.Layer
+	layers []mlp.Layer
 	shape  network.Shape
 }
 

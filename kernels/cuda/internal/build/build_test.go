@@ -10,8 +10,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/internal/conformance"
+	"github.com/myriad/myriad/internal/mlp"
 	"github.com/myriad/myriad/kernels/cuda/internal/build"
 	"github.com/myriad/myriad/kernels/cuda/internal/mapping"
 )
@@ -35,7 +35,7 @@ func (s *spiller) Compile(source string, _ int) ([]byte, string, error) {
 }
 
 func TestSpillsLeadToTheNextMapping(t *testing.T) {
-	layers := graph.Layers{Inputs: 10, Hidden: []int{10}, Outputs: 1, Activation: "tanh", Output: "linear"}
+	layers := mlp.Layers{Inputs: 10, Hidden: []int{10}, Outputs: 1, Activation: "tanh", Output: "linear"}
 	_, recipe := conformance.Problem{Layers: layers, Counts: [3]int{400}}.Configure(t, nil, nil)
 	names := [3]string{"lane:4x2", "lane:4x1", "tile:32x64"}
 	for spills, want := range map[[3]int]int{{0, 0, 0}: 0, {16, 0, 0}: 0, {400, 0, 0}: 1, {400, 90, 0}: 2, {400, 90, 200}: 1} {

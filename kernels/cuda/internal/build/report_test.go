@@ -13,9 +13,9 @@ import (
 	"testing"
 	"text/tabwriter"
 
-	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/internal/bench"
 	"github.com/myriad/myriad/internal/conformance"
+	"github.com/myriad/myriad/internal/mlp"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cuda/internal/build"
 	"github.com/myriad/myriad/kernels/cuda/internal/mapping"
@@ -59,7 +59,7 @@ func TestReport(t *testing.T) {
 
 func recipeOf(t *testing.T, w bench.Workload) kernels.Recipe {
 	last := len(w.Sizes) - 1
-	problem := conformance.Problem{Counts: [3]int{w.Rows}, Layers: graph.Layers{
+	problem := conformance.Problem{Counts: [3]int{w.Rows}, Layers: mlp.Layers{
 		Inputs: w.Sizes[0], Hidden: w.Sizes[1:last], Outputs: w.Sizes[last],
 		Activation: cmp.Or(w.Activation, "tanh"), Output: "linear", Shortcuts: w.Shortcuts,
 	}}

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/internal/conformance"
+	"github.com/myriad/myriad/internal/mlp"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cuda/internal/emit"
 	"github.com/myriad/myriad/kernels/cuda/internal/mapping"
@@ -15,7 +15,7 @@ import (
 
 func recipeOf(t *testing.T, sizes []int, rows int, choices optim.Choices) kernels.Recipe {
 	last := len(sizes) - 1
-	layers := graph.Layers{Inputs: sizes[0], Hidden: sizes[1:last], Outputs: sizes[last], Activation: "tanh", Output: "linear"}
+	layers := mlp.Layers{Inputs: sizes[0], Hidden: sizes[1:last], Outputs: sizes[last], Activation: "tanh", Output: "linear"}
 	_, recipe := conformance.Problem{Layers: layers, Counts: [3]int{rows}}.Configure(t, choices, nil)
 	return recipe
 }

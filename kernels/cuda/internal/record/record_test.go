@@ -6,15 +6,15 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/internal/conformance"
 	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/mlp"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cuda/internal/record"
 )
 
 func layOut(t *testing.T) *record.Layout {
-	problem := conformance.Problem{Layers: graph.Layers{Inputs: 2, Outputs: 1, Output: "linear"}, Counts: [3]int{2, 0, 1}}
+	problem := conformance.Problem{Layers: mlp.Layers{Inputs: 2, Outputs: 1, Output: "linear"}, Counts: [3]int{2, 0, 1}}
 	_, recipe := problem.Configure(t, nil, nil)
 	compiled, err := kernels.Compile(recipe, kernels.Options{})
 	if err != nil {

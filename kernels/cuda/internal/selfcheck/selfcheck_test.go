@@ -5,16 +5,16 @@ import (
 	"math"
 	"testing"
 
-	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/internal/conformance"
 	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/mlp"
 	"github.com/myriad/myriad/internal/reference"
 	"github.com/myriad/myriad/optim"
 )
 
 // The reference backend, which rounds in its own way, plays the GPU.
 func TestRoundingPassesAndFaultsDoNot(t *testing.T) {
-	layers := graph.Layers{Inputs: 4, Hidden: []int{5}, Outputs: 1, Activation: "tanh", Output: "linear"}
+	layers := mlp.Layers{Inputs: 4, Hidden: []int{5}, Outputs: 1, Activation: "tanh", Output: "linear"}
 	problem := conformance.Problem{Layers: layers, Counts: [3]int{30, 10, 10}}
 	faults := map[string]func(*engine.Result){
 		"":           func(*engine.Result) {},

@@ -1,10 +1,13 @@
-package graph
+// Package mlp is the built-in network, a multilayer perceptron, and the layout of its weights.
+package mlp
 
 import (
 	"fmt"
 	"slices"
 
 	G "gorgonia.org/gorgonia"
+
+	"github.com/myriad/myriad/graph"
 )
 
 // Layers is a feed-forward network of fully connected layers.
@@ -12,7 +15,7 @@ type Layers struct {
 	Inputs  int
 	Hidden  []int
 	Outputs int
-	// Activation is one of [Activations], and Output one of [OutputUnits].
+	// Activation is one of [graph.Activations], and Output one of [graph.OutputUnits].
 	Activation, Output string
 	// Shortcuts feeds each layer from the inputs and all earlier layers, in that order.
 	Shortcuts bool
@@ -25,19 +28,15 @@ type Layer struct {
 }
 
 // Definition is the network with a loss.
-func (l Layers) Definition(loss string) Definition {
-	return Definition{Network: l, Inputs: l.Inputs, Outputs: l.Outputs, Output: l.Output, Loss: loss}
+func (l Layers) Definition(loss string) graph.Definition {
+	return graph.Definition{Network: l, Inputs: l.Inputs, Outputs: l.Outputs, Output: l.Output, Loss: loss}
 }
 
-// Build makes Layers a [Network].
-func (l Layers) Build(b *Builder, x *G.Node) *G.Node {
-	activate := activations[l.Activation].apply
-	if activate == nil && len(l.Hidden) > 0 {
-		panic(fmt.Sprintf("unknown activation %q", l.Activation))
-	}
+// Build makes Layers a [graph.Network].
+func (l Layers) Build(b *graph.Builder, x *G.Node) *G.Node {
 	seen := G.Nodes{x}
 	for _, units := range l.Hidden {
-		x = activate(b, b.Dense(x, units))
+		x = b.Activate(l.Activation, b.Dense(x, units))
 		if l.Shortcuts {
 			seen = append(seen, x)
 			x = G.Must(G.Concat(1, seen...))
@@ -46,8 +45,8 @@ func (l Layers) Build(b *Builder, x *G.Node) *G.Node {
 	return b.Dense(x, l.Outputs)
 }
 
-// Sizes gives the units of each layer, the outputs last, and the connections into each of its units, the bias apart.
-func (l Layers) Sizes() (units, sources []int) {
+// sizes gives the units of each layer, the outputs last, and the connections into each of its units, the bias apart.
+func (l Layers) sizes() (units, sources []int) {
 	units = append(slices.Clone(l.Hidden), l.Outputs)
 	width := l.Inputs
 	for _, n := range units {
@@ -62,7 +61,7 @@ func (l Layers) Sizes() (units, sources []int) {
 
 // Weights is the number of weights and biases.
 func (l Layers) Weights() int {
-	units, sources := l.Sizes()
+	units, sources := l.sizes()
 	total := 0
 	for i := range units {
 		total += units[i] * (sources[i] + 1)
@@ -77,7 +76,7 @@ func (l Layers) Split(flat []float64) []Layer {
 		flat = flat[n:]
 		return taken
 	}
-	units, sources := l.Sizes()
+	units, sources := l.sizes()
 	layers := make([]Layer, len(units))
 	for i := range layers {
 		for range units[i] {
@@ -90,7 +89,7 @@ func (l Layers) Split(flat []float64) []Layer {
 
 // Join is the inverse of [Layers.Split]. It fails if the layers have another shape.
 func (l Layers) Join(layers []Layer) ([]float64, error) {
-	units, sources := l.Sizes()
+	units, sources := l.sizes()
 	if len(layers) != len(units) {
 		return nil, fmt.Errorf("there are weights for %d layers, but the network has %d", len(layers), len(units))
 	}

@@ -1,4 +1,4 @@
-package graph_test
+package mlp_test
 
 import (
 	"math"
@@ -9,6 +9,7 @@ import (
 
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/mlp"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu"
 )
@@ -19,9 +20,9 @@ func TestLayersComputeWhatTheirSplitWeightsSay(t *testing.T) {
 		"tanh": math.Tanh, "relu": func(x float64) float64 { return max(x, 0) },
 		"sigmoid": func(x float64) float64 { return 1 / (1 + math.Exp(-x)) }, "softsign": func(x float64) float64 { return x / (1 + math.Abs(x)) },
 	}
-	network := rapid.Custom(func(t *rapid.T) graph.Layers {
+	network := rapid.Custom(func(t *rapid.T) mlp.Layers {
 		width := rapid.IntRange(1, 9)
-		return graph.Layers{
+		return mlp.Layers{
 			Inputs: width.Draw(t, "inputs"), Hidden: rapid.SliceOfN(width, 0, 3).Draw(t, "hidden"), Outputs: width.Draw(t, "outputs"),
 			Activation: rapid.SampledFrom(graph.Activations()).Draw(t, "activation"), Output: "linear", Shortcuts: rapid.Bool().Draw(t, "shortcuts"),
 		}
@@ -67,14 +68,14 @@ func TestLayersComputeWhatTheirSplitWeightsSay(t *testing.T) {
 }
 
 func TestTheSpiralsNetworkHas138Weights(t *testing.T) {
-	if got := (graph.Layers{Inputs: 2, Hidden: []int{5, 5, 5}, Outputs: 1, Shortcuts: true}).Weights(); got != 138 {
+	if got := (mlp.Layers{Inputs: 2, Hidden: []int{5, 5, 5}, Outputs: 1, Shortcuts: true}).Weights(); got != 138 {
 		t.Errorf("got %d", got)
 	}
 }
 
 func TestJoinRefusesAnotherShape(t *testing.T) {
-	l := graph.Layers{Inputs: 2, Hidden: []int{3}, Outputs: 1}
-	for _, other := range []graph.Layers{{Inputs: 2, Outputs: 1}, {Inputs: 2, Hidden: []int{4}, Outputs: 1}, {Inputs: 3, Hidden: []int{3}, Outputs: 1}} {
+	l := mlp.Layers{Inputs: 2, Hidden: []int{3}, Outputs: 1}
+	for _, other := range []mlp.Layers{{Inputs: 2, Outputs: 1}, {Inputs: 2, Hidden: []int{4}, Outputs: 1}, {Inputs: 3, Hidden: []int{3}, Outputs: 1}} {
 		if _, err := l.Join(other.Split(make([]float64, other.Weights()))); err == nil {
 			t.Errorf("%+v is accepted", other)
 		}
