@@ -30,6 +30,7 @@ type Problem struct {
 	table   *engine.Table // coded for DefaultOutput
 	classes []int32       // each row's class, or nil for a regression
 	groups  []int32
+	times   []float64
 	// labelKeys holds, for each input and then for the classes, the labels in a form that no file format changes.
 	labelKeys [][]string
 	split     splitter
@@ -75,6 +76,9 @@ func (p *Problem) DefaultOutput() string {
 // Groups is each row's group, numbered from 0: its value in [Spec.GroupColumn], or else the row of which it is a copy.
 // It is nil where rows are split one by one. It must not be changed.
 func (p *Problem) Groups() []int32 { return p.groups }
+
+// Times is each row's value in [Spec.TimeColumn], as a number, or nil without that column. It must not be changed.
+func (p *Problem) Times() []float64 { return p.times }
 
 // ErrorUnit is the [engine.Table.ErrorUnit] of every replicate.
 func (p *Problem) ErrorUnit() float64 {

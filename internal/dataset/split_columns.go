@@ -17,7 +17,7 @@ var partNames = map[string]kernels.Part{
 }
 
 // splitRows makes the split that the spec asks for. by is its split, group or time column, if it has one.
-// It gives p its groups.
+// It gives p its groups and times.
 func (l *loader) splitRows(by *table.Column, inputs []inputColumn, targets []*table.Column, p *Problem) (splitter, error) {
 	rows, shares := len(l.frame.Lines), sharesOf(l.spec, defaultShares)
 	if by == nil {
@@ -45,6 +45,7 @@ func (l *loader) splitRows(by *table.Column, inputs []inputColumn, targets []*ta
 	if err != nil {
 		return nil, err
 	}
+	p.times = times
 	return splitByTime(times, shares)
 }
 

@@ -59,11 +59,16 @@ func GroupedSpread(values []float64, groups []int) Spread {
 	if groups == nil {
 		return Mean(values).Spread
 	}
+	return Mean(groupDeviations(values, groups)).Spread
+}
+
+// groupDeviations sums each group's deviations from the mean of all values, and divides by the mean size of a group.
+func groupDeviations(values []float64, groups []int) []float64 {
 	mean, sums := stat.Mean(values, nil), make([]float64, 1+slices.Max(groups))
 	for i, value := range values {
 		sums[groups[i]] += (value - mean) * float64(len(sums)) / float64(len(values))
 	}
-	return Mean(sums).Spread
+	return sums
 }
 
 // P is the two-sided p-value of the t-test that the mean is 0. Values that are equal but for rounding, as a few counts
@@ -82,7 +87,10 @@ func (e Estimate) P() float64 {
 
 // Holm corrects a family of p-values in place: the i-th least of m becomes the greatest min(1, (m − j + 1)·pⱼ) for j ≤ i.
 // A NaN is no test, and stays as it is.
-func Holm(p []float64) {
+func Holm(p []float64) { HolmAmong(p, 0) }
+
+// HolmAmong is [Holm] for a family that has some more tests, whose p-values are taken to be 1.
+func HolmAmong(p []float64, more int) {
 	var order []int
 	for i := range p {
 		if !math.IsNaN(p[i]) {
@@ -92,7 +100,7 @@ func Holm(p []float64) {
 	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(p[a], p[b]) })
 	floor := 0.0
 	for j, i := range order {
-		floor = max(floor, min(1, float64(len(order)-j)*p[i]))
+		floor = max(floor, min(1, float64(len(order)+more-j)*p[i]))
 		p[i] = floor
 	}
 }

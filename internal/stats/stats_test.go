@@ -17,14 +17,17 @@ type sample struct {
 	Level, P, Margin float64
 }
 
+type dependentSample struct {
+	Values            []float64
+	Groups            []int
+	Variance, Freedom float64
+}
+
 type expected struct {
 	Paired, Welch, Holm, Spearman []sample
-	Grouped                       struct {
-		Values   []float64
-		Groups   []int
-		Variance float64
-	}
-	Sign []struct {
+	Grouped                       dependentSample
+	Serial                        []dependentSample
+	Sign                          []struct {
 		Wins, Losses int
 		P            float64
 	}
@@ -71,7 +74,12 @@ func TestAgainstSciPyAndR(t *testing.T) {
 		check("sign p", stats.SignP(s.Wins, s.Losses), s.P)
 	}
 	check("grouped variance", stats.GroupedSpread(want.Grouped.Values, want.Grouped.Groups).Variance, want.Grouped.Variance)
-	if len(checked) != 8 {
+	for _, s := range want.Serial {
+		spread := stats.SerialSpread(s.Values, s.Groups)
+		check("serial variance", spread.Variance, s.Variance)
+		check("serial degrees of freedom", spread.Freedom, s.Freedom)
+	}
+	if len(checked) != 10 {
 		t.Errorf("the file has values only for %v", checked)
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/myriad/myriad/internal/stats"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/sweep"
 )
@@ -23,6 +22,7 @@ func (p *Problem) note(format string, args ...any) {
 func (p *Problem) explain(s *scorer, leader series, loadErr error) error {
 	p.explainSeeds()
 	p.explainRows(s, loadErr)
+	p.explainScope(s)
 	if slices.ContainsFunc(p.order, func(s sweep.Summary) bool { return s.Diverged > 0 }) {
 		p.note("Means cover only the runs that did not diverge. Each run that did counts against its configuration in the order.")
 	}
@@ -73,9 +73,23 @@ func (p *Problem) explainRows(s *scorer, loadErr error) {
 	}
 }
 
+// explainScope says which rows the figures are bound to.
+func (p *Problem) explainScope(s *scorer) {
+	if p.hasFixedTrainingRows() && p.Measure.Part != kernels.Train {
+		text := fmt.Sprintf("The training rows are fixed: every run has the same %d, so what is claimed here is for those rows.", p.source.Rows[kernels.Train])
+		if p.RowError {
+			text += " Differences have an allowance for what other rows would give, which is inferred and not measured."
+		}
+		p.note("%s", text)
+	}
+	if p.RowError && s.data.Times() != nil && s.times == nil {
+		p.note("The test rows are all of one time, so they say nothing of how the figures vary between times.")
+	}
+}
+
 // dataRemedy says how to let rank find the data.
 func (p *Problem) dataRemedy() string {
-	path := p.stored.Problem(p.order[0].Configuration).Source.Path
+	path := p.source.Source.Path
 	if path == "" {
 		return "Rank the folder that sweep.Run returns."
 	}
@@ -112,14 +126,10 @@ func (p *Problem) explainTies(s *scorer, leader series) error {
 		return err
 	}
 	difference := rival.minus(leader)
-	seeds, rows := difference.acrossSeeds().Spread, stats.Spread{}
-	if difference.rows != nil {
-		rows = stats.GroupedSpread(difference.rows, s.groups)
-	}
+	seeds, rows := difference.acrossSeeds().Spread, s.ofTable(difference)
 	switch name, margin := p.folder.Label(p.order[first].Configuration), Number(rows.Margin(p.options.Level)); {
 	case rows.Variance > seeds.Variance:
-		p.note("More seeds would help little with %s: the %d test rows alone leave ±%s on its difference.",
-			name, len(difference.rows), p.Measure.formatBeside(margin, margin))
+		p.note("More seeds would help little with %s: the table's rows alone leave ±%s on its difference.", name, p.Measure.formatBeside(margin, margin))
 	case seeds.Variance > 0:
 		p.note("More seeds would help with %s: most of the doubt about its difference comes from them.", name)
 	}

@@ -28,15 +28,17 @@ type Problem struct {
 
 	folder  *sweep.Folder
 	stored  *store.Snapshot
+	source  *store.Problem
 	graphs  *plan.Graphs
 	options Options
 	// unseenShare is the greatest share misclassified under which the test rows could plausibly show no error
 	// (Clopper and Pearson's bound), or 0 where that does not apply.
 	unseenShare float64
 	// A sweep can have a million configurations, so these hold just the numbers that an Entry is made from.
-	order   []sweep.Summary
-	results []result
-	p       []float64 // Holm-corrected; the baseline's follows the others
+	// all has every configuration with a finished run, and order those of them that are entries.
+	all, order []sweep.Summary
+	results    []result
+	p          []float64 // Holm-corrected; the baseline's follows the others
 }
 
 type result struct {
@@ -50,7 +52,7 @@ func (p *Problem) Len() int { return len(p.order) }
 
 func newProblem(ctx context.Context, folder *sweep.Folder, index int, options Options) (*Problem, error) {
 	stored := &store.Of(folder).Problems[index]
-	p := &Problem{Name: stored.Name, ChosenBy: Measure{folder.Criterion(index), stored.Task}, folder: folder, stored: store.Of(folder), options: options}
+	p := &Problem{Name: stored.Name, ChosenBy: Measure{folder.Criterion(index), stored.Task}, folder: folder, stored: store.Of(folder), source: stored, options: options}
 	p.graphs = &plan.Graphs{Folder: p.stored, Own: options.Graphs}
 	var loss any
 	for c := range store.Of(folder).OfProblem(index) {
@@ -65,7 +67,7 @@ func newProblem(ctx context.Context, folder *sweep.Folder, index int, options Op
 		p.Notes = []string{"No run has finished yet."}
 		return p, nil
 	}
-	if options.ByMethod {
+	if p.all = p.order; options.ByMethod {
 		p.keepBestOfEachMethod()
 	}
 	data, loadErr := folder.Data(ctx, index)
@@ -94,7 +96,7 @@ func newProblem(ctx context.Context, folder *sweep.Folder, index int, options Op
 
 func (p *Problem) keepBestOfEachMethod() {
 	seen := map[string]bool{}
-	p.order = slices.DeleteFunc(p.order, func(s sweep.Summary) bool {
+	p.order = slices.DeleteFunc(slices.Clone(p.order), func(s sweep.Summary) bool {
 		method := p.folder.Method(s.Configuration)
 		again := seen[method]
 		seen[method] = true
@@ -117,17 +119,17 @@ func (p *Problem) compare(ctx context.Context, s *scorer, leader series) error {
 			return err
 		}
 		r := &p.results[i]
-		r.mean, r.difference = s.estimate(current), stats.Mean(nil)
+		r.mean, r.difference = s.mean(current), stats.Mean(nil)
 		// A mean over the runs that survived would flatter a configuration that often diverges.
 		if i > 0 && r.failure != divergesOften {
-			r.difference = s.estimate(current.minus(leader))
+			r.difference = s.difference(current, leader)
 		}
 		if p.p[i] = r.difference.P(); p.order[i].Runs < 2 || s.sharesRows && current.rows == nil && (tier == 0 || r.failure == noFailure) {
 			continue
 		}
 		opens := tier == 0 || r.failure != p.results[openedBy].failure
 		if !opens {
-			gap := s.estimate(current.minus(opener))
+			gap := s.difference(current, opener)
 			if math.IsNaN(gap.P()) && r.failure == noFailure {
 				continue // having no test is not a tie
 			}
@@ -202,7 +204,7 @@ func (p *Problem) failureOf(i int) failure {
 func (p *Problem) addBaseline(s *scorer, leader series) error {
 	if s.data == nil {
 		untested := s.unscored
-		if !p.stored.Problem(p.order[0].Configuration).Fresh {
+		if !p.source.Fresh {
 			untested++ // a table's constant predictor
 		}
 		p.correct(untested)
@@ -212,19 +214,34 @@ func (p *Problem) addBaseline(s *scorer, leader series) error {
 	if err != nil {
 		return err
 	}
-	difference := s.estimate(constant.minus(leader))
+	difference := s.difference(constant, leader)
 	p.p = append(p.p, difference.P())
 	p.correct(s.unscored)
-	p.setResult(entry, result{mean: s.estimate(constant), difference: difference}, p.p[p.Len()])
+	p.setResult(entry, result{mean: s.mean(constant), difference: difference}, p.p[p.Len()])
 	p.Baseline = entry
 	return nil
 }
 
 // correct applies Holm's method. Comparisons that lack their data or weights count as p = 1, so that losing those never adds a star.
 func (p *Problem) correct(untested int) {
-	family := append(p.p, slices.Repeat([]float64{1}, untested)...)
-	stats.Holm(family)
-	p.p = family[:len(p.p)]
+	// A leader that was chosen on the very figures that are tested is the luckier of a pair, which could have been any pair.
+	if n := len(p.all); p.Measure.Part == p.ChosenBy.Part {
+		untested += n*(n-1)/2 - (p.Len() - 1)
+	}
+	stats.HolmAmong(p.p, untested)
+}
+
+// hasFixedTrainingRows reports whether all replicates train on the same rows of a table, and so differ only in their random numbers.
+func (p *Problem) hasFixedTrainingRows() bool {
+	return !p.source.Fresh && (p.source.Source.SplitColumn != "" || p.source.Source.TimeColumn != "" || p.source.Rows[kernels.Validation] == 0)
+}
+
+// rowsEverTrainedOn counts the rows that some replicate could train on.
+func (p *Problem) rowsEverTrainedOn() int {
+	if p.hasFixedTrainingRows() {
+		return p.source.Rows[kernels.Train]
+	}
+	return p.source.Rows[kernels.Train] + p.source.Rows[kernels.Validation]
 }
 
 // name is what configuration c is called across problems.

@@ -69,7 +69,7 @@ func scripted(t testing.TB, scripts ...script) *sweep.Folder {
 	return must(sweep.Open(dir))
 }
 
-func rankOne(t *testing.T, folder *sweep.Folder, options Options) *Problem {
+func rankOne(t testing.TB, folder *sweep.Folder, options Options) *Problem {
 	return must(New(t.Context(), folder, options)).Problems[0]
 }
 

@@ -1,6 +1,7 @@
 package rank
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -45,9 +46,9 @@ type scorer struct {
 	sharesRows bool
 	// replicates is the most whose weights make the rows of a series.
 	replicates int
-	// groups numbers the test rows' groups from 0. It is nil where rows are independent.
-	groups     []int
-	predictors predictors
+	// groups numbers the test rows' groups from 0, and times their times in order. Both are nil where rows are independent.
+	groups, times []int
+	predictors    predictors
 	// scored counts the series that have rows, and unscored those that lack the weights for them.
 	scored, unscored int
 	// noGraph is why a configuration could not be scored although it has weights.
@@ -63,26 +64,53 @@ const (
 )
 
 func newScorer(p *Problem, data *dataset.Problem) (*scorer, error) {
-	stored := p.stored.Problem(p.order[0].Configuration)
-	s := &scorer{Problem: p, data: data, sharesRows: p.Measure.Part == kernels.Test && !stored.Fresh}
+	s := &scorer{Problem: p, data: data, sharesRows: p.Measure.Part == kernels.Test && !p.source.Fresh}
 	cost := 0.0
 	for _, summary := range p.order {
-		cost += predictionOverhead + float64(stored.Rows[kernels.Test])*float64(p.stored.Family(summary.Configuration).Weights)
+		cost += predictionOverhead + float64(p.source.Rows[kernels.Test])*float64(p.stored.Family(summary.Configuration).Weights)
 	}
 	s.replicates = int(min(max(predictionBudget/cost, leastReplicates), mostReplicates))
-	return s, s.findGroups()
+	return s, s.findDependence()
 }
 
-// estimate adds the two variances, as in Clark's min F′ test. What differs for each pair of a row and a replicate is
-// counted in both, so the result errs on the side of caution.
-func (s *scorer) estimate(a series) stats.Estimate {
+// mean adds the variances between replicates and between test rows, as in Clark's min F′ test. What differs for each
+// pair of a row and a replicate is counted in both, so the result errs on the side of caution.
+func (s *scorer) mean(a series) stats.Estimate {
 	e := a.acrossSeeds()
-	if a.rows != nil {
-		e.Spread = e.Plus(stats.GroupedSpread(a.rows, s.groups))
-	} else if s.sharesRows {
-		e.Variance = math.NaN() // the seeds' alone would find differences that are accidents of the test rows
-	}
+	e.Spread = e.Plus(s.ofTestRows(a))
 	return e
+}
+
+// difference is the mean of a − b on paired replicates and rows.
+func (s *scorer) difference(a, b series) stats.Estimate {
+	paired := a.minus(b)
+	e := paired.acrossSeeds()
+	e.Spread = e.Plus(s.ofTable(paired))
+	return e
+}
+
+// ofTestRows is what another sample of test rows would change in a mean.
+func (s *scorer) ofTestRows(a series) stats.Spread {
+	switch {
+	case !s.sharesRows:
+		return stats.Spread{}
+	case a.rows == nil: // the seeds' variance alone would find differences that are accidents of the rows
+		return stats.Spread{Variance: math.NaN()}
+	case s.times != nil:
+		return stats.SerialSpread(a.rows, s.times)
+	}
+	return stats.GroupedSpread(a.rows, s.groups)
+}
+
+// ofTable is what another table would change in a paired difference: its test rows, and its n training rows.
+//
+// No replicate has other training rows than the table's, so their part is inferred. Where two models that are fitted by
+// likelihood differ in k weights that do nothing, their difference in expected loss is χ²(k)/2n, with variance k/2n².
+// Their difference on one row has variance k/n. So the training rows add the rows' variance over 2n.
+func (s *scorer) ofTable(difference series) stats.Spread {
+	spread := s.ofTestRows(difference)
+	spread.Variance *= 1 + float64(len(difference.rows))/float64(2*s.rowsEverTrainedOn())
+	return spread
 }
 
 func (s *scorer) series(summary *sweep.Summary) (result series, err error) {
@@ -111,23 +139,36 @@ func (s *scorer) series(summary *sweep.Summary) (result series, err error) {
 	return result, err
 }
 
-// findGroups numbers the groups of the test rows.
-func (s *scorer) findGroups() error {
-	if !s.sharesRows || s.data == nil || s.data.Groups() == nil {
+// findDependence numbers the groups or the times of the test rows.
+func (s *scorer) findDependence() error {
+	if !s.sharesRows || s.data == nil || s.data.Groups() == nil && s.data.Times() == nil {
 		return nil
 	}
 	view, err := s.data.View("")
 	if err != nil {
 		return err
 	}
-	groups, numbers := s.data.Groups(), map[int32]int{}
-	for _, row := range view.Replicate(0).Rows[kernels.Test] {
-		if _, known := numbers[groups[row]]; !known {
-			numbers[groups[row]] = len(numbers)
-		}
-		s.groups = append(s.groups, numbers[groups[row]])
+	rows := view.Replicate(0).Rows[kernels.Test]
+	if s.data.Groups() != nil {
+		s.groups = ordinals(s.data.Groups(), rows)
+	} else if times := ordinals(s.data.Times(), rows); slices.Max(times) > 0 {
+		s.times = times
 	}
 	return nil
+}
+
+// ordinals numbers the values that some rows have in a column, from 0 for the least.
+func ordinals[T cmp.Ordered](column []T, rows []int32) []int {
+	distinct, numbers := make([]T, len(rows)), make([]int, len(rows))
+	for i, row := range rows {
+		distinct[i] = column[row]
+	}
+	slices.Sort(distinct)
+	distinct = slices.Compact(distinct)
+	for i, row := range rows {
+		numbers[i], _ = slices.BinarySearch(distinct, column[row])
+	}
+	return numbers
 }
 
 // independentRows counts the test rows, or their groups.

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import stats
+from scipy import fft, signal, stats
 
 Vector = NDArray[np.float64]
 random = np.random.default_rng(1993)
@@ -78,6 +78,22 @@ def ranking(level: float) -> dict[str, Any]:
     }
 
 
+def serial(times: int, rows_each: int, correlation: float) -> dict[str, Any]:
+    """The cosines' sums come from SciPy's discrete cosine transform."""
+    values = np.repeat(signal.lfilter([1], [1, -correlation], draw(times, 0, 1)), rows_each)
+    values = np.round(values + draw(len(values), 3, 0.1), 4)
+    means = values.reshape(times, rows_each).mean(axis=1)
+    [lag_one] = in_r("acf(z, plot = FALSE)$acf[2]", z=means)
+    rho = max(lag_one + (1 + 3 * lag_one) / times, 1e-9)
+    freedom = max(1, int(min(times * (1 - rho) / (np.pi * np.sqrt(rho)), max(4, times // 4), times - 1, 32)))
+    return {
+        "values": values.tolist(),
+        "groups": np.repeat(np.arange(times), rows_each).tolist(),
+        "variance": np.mean(fft.dct(means, norm="ortho")[1 : 1 + freedom] ** 2) / times,
+        "freedom": freedom,
+    }
+
+
 print(
     json.dumps(
         {
@@ -88,6 +104,7 @@ print(
             "spearman": [spearman(5), spearman(16)],
             "sign": [sign(0, 5), sign(9, 3), sign(4, 4), sign(7, 55)],
             "ranking": ranking(0.9),
+            "serial": [serial(100, 1, 0.9), serial(40, 3, 0), serial(3, 5, 0), serial(160, 1, -0.3)],
         }
     )
 )
