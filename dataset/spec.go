@@ -22,7 +22,7 @@ const (
 type Spec struct {
 	// Name is the problem's name in records. The default is the generator, or the file's name without extensions.
 	Name string `json:"name,omitempty" toml:"name,omitempty"`
-	// Path is a CSV, TSV, xlsx or Parquet file.
+	// Path is a CSV, TSV, xlsx, Parquet or ARFF file, or a folder of Parquet files.
 	Path string `json:"path,omitempty" toml:"path,omitempty"`
 	// Generator names built-in data, such as "parity:5" or "finnoff:n_0_id".
 	Generator string `json:"generator,omitempty" toml:"generator,omitempty"`
@@ -51,6 +51,8 @@ type Spec struct {
 	Encoding string `json:"encoding,omitempty" toml:"encoding,omitempty"`
 	// Sheet names the sheet of a workbook. If empty, it is the one sheet that has the target.
 	Sheet string `json:"sheet,omitempty" toml:"sheet,omitempty"`
+	// KeepTotals trains on the rows whose numbers make them look like totals or statistics of the others.
+	KeepTotals bool `json:"keep_totals,omitempty" toml:"keep_totals,omitempty"`
 
 	// Split holds the shares of training, validation and test rows. The default is 0.5, 0.25, 0.25, or a generator's own.
 	Split []float64 `json:"split,omitempty" toml:"split,omitempty"`
@@ -62,6 +64,8 @@ type Spec struct {
 	GroupColumn string `json:"group_column,omitempty" toml:"group_column,omitempty"`
 	// TimeColumn names a column of dates or numbers: the earliest rows train and the latest test.
 	TimeColumn string `json:"time_column,omitempty" toml:"time_column,omitempty"`
+	// SplitCopies splits equal rows like any others, as is right where they are separate cases.
+	SplitCopies bool `json:"split_copies,omitempty" toml:"split_copies,omitempty"`
 	// Rows holds the numbers of training, validation and test rows of a generator that draws fresh data.
 	Rows []int `json:"rows,omitempty" toml:"rows,omitempty"`
 	// Seed keys the splits, the test rows included, and a generator's draws.

@@ -25,7 +25,7 @@ func (j *job) open(ctx context.Context, dir string, options Options) (err error)
 	}
 	adoption := j.Adoption(earlier)
 	if adoption == nil {
-		return err
+		return j.explainReading(ctx, earlier, err)
 	}
 	if adoption.Trial.Runs > 0 {
 		if err := j.repeat(ctx, adoption, earlier, options); err != nil {

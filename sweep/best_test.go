@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	public "github.com/myriad/myriad/dataset"
 	"github.com/myriad/myriad/internal/badinput"
 	"github.com/myriad/myriad/internal/dataset"
 	"github.com/myriad/myriad/internal/engine"
@@ -87,6 +88,24 @@ func TestWithoutValidationRowsNoConfigurationIsChosenUnasked(t *testing.T) {
 	for _, text := range []string{table, "data.generator = 'parity:2'\nnetwork.hidden = ['1', '4']\n"} {
 		if _, err := sweep.Train(context.Background(), parse(t, text), sweep.Options{}); err != nil {
 			t.Errorf("%s: %v", text, err)
+		}
+	}
+}
+
+func TestAnOutlierAmongTheTargetsIsNoDivergence(t *testing.T) {
+	for outlier := range 6 { // in some of these, the first replicate does not train on it
+		var inputs [][]float64
+		var targets []float64
+		for i := range 60 {
+			inputs, targets = append(inputs, []float64{math.Sin(float64(i))}), append(targets, math.Sin(float64(i))+0.1*math.Cos(float64(7*i)))
+		}
+		targets[outlier] = 1000
+		s := parse(t, "seeds = 12\n[data]\ngenerator = 'parity:2'\n[network]\nhidden = ''\n")
+		data, err := public.FromNumbers(inputs, targets)
+		must(t, err)
+		s.Data[0] = data
+		if leader := run(t, s, t.TempDir(), sweep.Options{}).Leaders(0, 1)[0]; leader.Diverged > 0 {
+			t.Errorf("with row %d far out, %d runs count as diverged", outlier, leader.Diverged)
 		}
 	}
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/myriad/myriad/sweep/internal/plan"
 )
 
-// Data loads a problem, counted from 0 in the order of the spec, again. It fails if the file has gone or changed, or was a pipe.
+// Data loads a problem, counted from 0 in the order of the spec, again, as the sweep read it. It fails if the file has gone or changed, or was a pipe.
 // Data that was given in memory is only in the folder that [Run] returned. A file that has moved is also looked for in the folder and beside it.
 func (f *Folder) Data(ctx context.Context, problem int) (*dataset.Problem, error) {
 	stored := &f.stored.Problems[problem]
@@ -36,11 +36,11 @@ func (f *Folder) Data(ctx context.Context, problem int) (*dataset.Problem, error
 			continue
 		}
 		data, err := dataset.Load(ctx, source)
-		if err == nil && data.Hash == stored.Hash {
-			return data, nil
-		}
 		if err == nil {
-			err = badinput.At(source.Path, "the data of %q has changed since the sweep", stored.Name)
+			if data, _ = readAsStored(ctx, source, data, stored); data != nil {
+				return data, nil
+			}
+			err = badinput.At(source.Path, "%s", changedData(f.stored.Plan, stored.Name))
 		}
 		first = cmp.Or(first, err)
 	}

@@ -38,19 +38,26 @@ func (f *Folder) constantMisfit(c int) float64 {
 	return variance.(func() float64)()
 }
 
-// targetVariance is the greatest variance of a regression's targets, from the scaling that is kept with a run's weights.
+// targetVariance is the greatest variance of a regression's targets in any replicate's training rows, from the scaling that is
+// kept with a run's weights. An outlier makes it far greater in some replicates than in others, and their runs have not blown up.
 func (f *Folder) targetVariance(problem int) float64 {
+	const replicates = 32
 	for c := range f.stored.OfProblem(problem) {
-		record, _ := f.stored.Record(c, 0)
-		details, err := f.Details(record)
-		if !record.Kept.Has(store.KeptWeights) || err != nil {
-			continue
+		variance := 0.0
+		for seed := range replicates {
+			record, _ := f.stored.Record(c, seed)
+			details, err := f.Details(record)
+			if !record.Kept.Has(store.KeptWeights) || err != nil {
+				continue
+			}
+			scaling := engine.Data{Columns: details.Columns}
+			for target := range f.stored.Family(c).Coding.Outputs {
+				variance = max(variance, math.Pow(scaling.Affine(f.stored.Problem(c).Width()+target).Scale, -2))
+			}
 		}
-		scaling, variance := engine.Data{Columns: details.Columns}, 0.0
-		for target := range f.stored.Family(c).Coding.Outputs {
-			variance = max(variance, math.Pow(scaling.Affine(f.stored.Problem(c).Width()+target).Scale, -2))
+		if variance > 0 {
+			return variance
 		}
-		return variance
 	}
 	return math.Inf(1)
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"github.com/myriad/myriad/dataset"
@@ -80,6 +81,16 @@ func TestEveryFoldCountsEquallyByDefault(t *testing.T) {
 		s := parse(t, "[data]\npath = 'scg-snns/data.csv'\ntarget = 'y'\n[train]\nepochs = 1\n", fmt.Sprint("data.folds=", folds))
 		if got := run(t, s, t.TempDir(), sweep.Options{}).Leaders(0, 1)[0].Runs; got != want {
 			t.Errorf("%d folds have %d runs, want %d", folds, got, want)
+		}
+	}
+}
+
+func TestSeedsThatFavourSomeFoldsAreNamed(t *testing.T) {
+	const want = `8 seeds validate on some of the 5 folds of "data" more often than on others; set seeds to 10`
+	for seeds, warned := range map[int]bool{8: true, 10: false} {
+		_, notes := noted(t, t.TempDir(), "[data]\npath = 'scg-snns/data.csv'\ntarget = 'y'\nfolds = 5\n", sweep.Shard{}, fmt.Sprint("seeds=", seeds), "train.epochs=1")
+		if strings.Contains(notes, want) != warned {
+			t.Errorf("%d seeds: %s", seeds, notes)
 		}
 	}
 }

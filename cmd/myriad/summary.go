@@ -89,7 +89,7 @@ func writeForecast(w io.Writer, f *sweep.Forecast) error {
 		{"shapes", strconv.Itoa(len(f.Shapes))},
 		{"device", f.Device},
 		{"kept", fmt.Sprintf("weights of %s and curves of %d, in each configuration", counted(f.WeightSeeds, "seed"), f.CurveSeeds)},
-		{"memory", "about " + humanize.IBytes(uint64(f.Memory))},
+		{"memory", fmt.Sprintf("about %d MiB", f.Memory>>20)},
 		{"disk", "about " + humanize.IBytes(uint64(f.Disk))},
 	}, shapes...))
 }

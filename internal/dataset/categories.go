@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -16,6 +17,7 @@ type categoryFinder struct {
 	missingNumbers []float64
 	byKey          map[string]int32
 	byValue        map[float64]int32
+	bySingle       map[float32]int32 // the fractions, since 0.1 that has been a float32 is 0.10000000149011612
 	byTruth        map[bool]int32
 }
 
@@ -30,12 +32,14 @@ func (s *Schema) newCategoryFinder(input Input) *categoryFinder {
 	}
 	f := &categoryFinder{
 		Input: input, caseSensitive: s.CaseSensitive || input.CaseSensitive, missingWords: s.missingWords(), missingNumbers: s.MissingNumbers(),
-		byKey: map[string]int32{}, byValue: map[float64]int32{}, byTruth: map[bool]int32{},
+		byKey: map[string]int32{}, byValue: map[float64]int32{}, bySingle: map[float32]int32{}, byTruth: map[bool]int32{},
 	}
 	for code, category := range slices.Backward(input.Categories) {
 		f.byKey[labelKey(category, f.caseSensitive)] = int32(code)
 		if value, ok := table.NumberIn(category, input.mark()); ok {
-			f.byValue[value] = int32(code)
+			if f.byValue[value] = int32(code); value != math.Trunc(value) {
+				f.bySingle[float32(value)] = int32(code)
+			}
 		}
 		if truth, ok := truthWords[labelKey(category, false)]; ok {
 			f.byTruth[truth] = int32(code)
@@ -58,6 +62,8 @@ func (f *categoryFinder) find(text string, mark byte) int32 {
 	if value, ok := table.NumberIn(text, mark); ok {
 		if code, known := f.byValue[value]; known {
 			return code
+		} else if code, known := f.bySingle[float32(value)]; known && value != math.Trunc(value) {
+			return code
 		} else if slices.Contains(f.missingNumbers, value) {
 			return missingCode(f.Categories)
 		}
@@ -65,7 +71,7 @@ func (f *categoryFinder) find(text string, mark byte) int32 {
 	if truth, ok := truthWords[labelKey(text, false)]; ok && f.byTruth != nil {
 		return f.byTruth[truth]
 	}
-	if f.Codes && table.IsFiller(text) {
+	if f.Codes && table.IsFiller(text) || table.IsAmong(text, f.missingWords) {
 		return missingCode(f.Categories)
 	}
 	return unseenCategory

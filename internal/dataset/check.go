@@ -50,7 +50,7 @@ func Check(s *Spec) error {
 
 func describesColumns(s *Spec) bool {
 	lists := len(s.Target) + len(s.Ignore) + len(s.Categorical) + len(s.Numeric) + len(s.Missing) + len(s.NotMissing)
-	return lists > 0 || s.CaseSensitive || s.Decimal+s.Encoding+s.Sheet+s.SplitColumn+s.GroupColumn+s.TimeColumn != ""
+	return lists > 0 || s.CaseSensitive || s.KeepTotals || s.SplitCopies || s.Decimal+s.Encoding+s.Sheet+s.SplitColumn+s.GroupColumn+s.TimeColumn != ""
 }
 
 func checkSplit(s *Spec) error {

@@ -18,7 +18,7 @@ func cellText(column *table.Column, row int) string {
 	if word := table.WordOf(column.At(row)); word >= 0 {
 		return column.Words[word]
 	}
-	return table.FormatNumber(column.At(row))
+	return column.Format(column.At(row))
 }
 
 // A census counts what a column holds.

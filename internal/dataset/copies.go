@@ -26,8 +26,20 @@ func numberKey(column *table.Column) valueKey {
 	return func(row int) uint64 { return math.Float64bits(column.At(row)) }
 }
 
+// groupCopies makes a group of each row and its copies, unless the spec has them split.
+func (l *loader) groupCopies(inputs []inputColumn, targets []*table.Column, p *Problem) {
+	switch groups, copies := l.findCopies(inputs, targets, p.classes); {
+	case groups == nil:
+	case l.spec.SplitCopies:
+		p.SplitCopies = copies
+	default:
+		p.groups = groups
+		l.note("%d rows are copies of others, so each stays on the same side of every split as its original; if they are separate cases, set split_copies", copies)
+	}
+}
+
 // findCopies numbers the rows so that copies share a number. It returns nil where there are too few copies to matter.
-func (l *loader) findCopies(inputs []inputColumn, targets []*table.Column, classes []int32) []int32 {
+func (l *loader) findCopies(inputs []inputColumn, targets []*table.Column, classes []int32) (groups []int32, copies int) {
 	var inputKeys, targetKeys []valueKey
 	for _, input := range inputs {
 		if input.levels == nil {
@@ -47,9 +59,9 @@ func (l *loader) findCopies(inputs []inputColumn, targets []*table.Column, class
 	hashes := hashRows(len(l.frame.Lines), inputKeys)
 	repeats, _ := findRepeats(hashes, math.MaxUint64/uint64(1+len(hashes)/samples), inputKeys, targetKeys)
 	if len(repeats) < max(fewRows, l.spec.Folds+1) || !manyCopies(repeats, classes) {
-		return nil
+		return nil, 0
 	}
-	repeats, groups := findRepeats(hashes, math.MaxUint64, inputKeys, targetKeys)
+	repeats, groups = findRepeats(hashes, math.MaxUint64, inputKeys, targetKeys)
 	next := int32(0)
 	for row, number := range groups {
 		if r := repeats[number]; row == r.first || r.expected >= 1 {
@@ -58,8 +70,7 @@ func (l *loader) findCopies(inputs []inputColumn, targets []*table.Column, class
 			groups[row] = groups[r.first]
 		}
 	}
-	l.note("%d rows are copies of others, so each stays on the same side of every split as its original", len(groups)-int(next))
-	return groups
+	return groups, len(groups) - int(next)
 }
 
 func hashRows(rows int, columns []valueKey) []uint64 {

@@ -8,7 +8,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -162,7 +161,8 @@ func expectNewRowRefusal(t *testing.T, p *dataset.Problem, content, message stri
 func TestParquetColumnsMeanWhatTheirTextDoes(t *testing.T) {
 	content, _ := os.ReadFile("testdata/durations.parquet")
 	spec := dataset.Spec{Missing: []string{"-999.9"}}
-	expectSameTable(t, string(content), "a,ride,y\n0.1,3660,u\n,45.5,v\n2.7,90000,u\n1e-20,0,v\n123456.7,7200,u\n3.3e20,59,v\n0.3,600,u\n1.1,86399,v\n", spec)
+	expectSameTable(t, string(content), fmt.Sprintf("a,ride,y\n%v,3660,u\n,45.5,v\n%v,90000,u\n%v,0,v\n%v,7200,u\n%v,59,v\n%v,600,u\n%v,86399,v\n",
+		single(0.1), single(2.7), single(1e-20), single(123456.7), single(3.3e20), single(0.3), single(1.1)), spec)
 	expectNote(t, load(t, textSpec(t, string(content), spec)), `left out column "blob", which holds raw bytes, not text`)
 }
 
@@ -181,22 +181,64 @@ func writeParquet[T any](t *testing.T, path string, rows ...T) {
 	}
 }
 
-func TestFloat32IsReadAsItsShortestDecimal(t *testing.T) {
-	type row struct{ A, Y float32 }
-	random := rand.New(rand.NewPCG(1, 2))
-	rows := make([]row, 20_000)
-	for i := range rows {
-		rows[i] = row{float32(random.NormFloat64() * math.Pow10(random.IntN(40)-20)), float32(random.IntN(1e5)) / 1e3}
+func single(value float32) float64 { return float64(value) }
+
+func TestFloat32IsExactAsANumberAndShortAsALabel(t *testing.T) {
+	type row struct{ A, Dose, Y float32 }
+	rows := []row{{1.7, 0.1, 0.1}, {-9999.9, 0.3, 0.2}, {2.9, 0.1, 0.2}, {0.4, 0.3, 0.1}, {1.2, 0.1, 0.1}}
+	path := filepath.Join(t.TempDir(), "table")
+	writeParquet(t, path, rows...)
+	p := load(t, dataset.Spec{Path: path, Target: []string{"y"}, Categorical: []string{"dose"}, Split: []float64{1, 0, 0}})
+	expect(t, "values", replicate(t, p, "", 0).Table.Values[:3], []float64{single(1.7), 1, 0})
+	expect(t, "labels", append(p.ColumnNames(), p.Classes...), []string{"A", "Dose=0.1", "Dose=0.3", "0.1", "0.2"})
+	expectNote(t, p, "(--missing=-9999.9)")
+
+	// The first release spelled such categories with all their digits.
+	for _, categories := range [][]string{{"0.1", "0.3"}, {"0.10000000149011612", "0.30000001192092896"}} {
+		schema := dataset.Schema{Inputs: []dataset.Input{{Name: "dose", Categories: categories}}}
+		for _, source := range []string{path, write(t, "dose\n0.1\n0.30000001192092896\n")} {
+			stream, err := schema.Open(dataset.Source{Path: source})
+			if err != nil {
+				t.Fatal(err)
+			}
+			batch, _ := stream.Read(2)
+			expect(t, "new rows", batch.Values, []float64{1, 0, 0, 1})
+			_ = stream.Close()
+		}
+	}
+}
+
+func TestFloat32LosesItsTotals(t *testing.T) {
+	type row struct{ A, B, Y float32 }
+	random, rows := rand.New(rand.NewPCG(1, 2)), make([]row, 201)
+	for i, total := 0, &rows[200]; i < 200; i++ {
+		rows[i] = row{float32(random.IntN(1000)) / 100, float32(random.IntN(1000)) / 10, random.Float32()}
+		total.A, total.B, total.Y = total.A+rows[i].A, total.B+rows[i].B, total.Y+rows[i].Y
 	}
 	path := filepath.Join(t.TempDir(), "table")
 	writeParquet(t, path, rows...)
-	got := replicate(t, load(t, dataset.Spec{Path: path, Target: []string{"y"}}), "", 0).Table.Values
-	for i, row := range rows {
-		for j, single := range []float32{row.A, row.Y} {
-			if want, _ := strconv.ParseFloat(fmt.Sprint(single), 64); got[2*i+j] != want {
-				t.Fatalf("%v is read as %v", single, got[2*i+j])
-			}
-		}
+	for keep, want := range map[bool]int{false: 200, true: 201} {
+		expect(t, "rows", load(t, dataset.Spec{Path: path, Target: []string{"y"}, KeepTotals: keep}).Rows, want)
+	}
+}
+
+func TestTabsAndSpacesTogether(t *testing.T) {
+	const clean = "a,b,y\n1.5,2,0.5\n4,3,1.5\n2,7,2.5\n8,1,4.5\n"
+	for _, content := range []string{
+		"a b\ty\n1.5  2\t0.5\n4    3\t1.5\n2    7\t2.5\n8    1\t4.5\n",
+		"a\tb\ty\n1.5\t2\t0.5\n4\t\t3\t1.5\n2\t7\t2.5\n8\t1\t4.5\n",
+		"a\tb\ty\n1.5\t2\t0.5\n4 3 1.5\n2\t7 2.5\n8\t1\t4.5\n",
+		"a b y\n1.5\t2\t0.5\n4\t3\t1.5\n2\t7\t2.5\n8\t1\t4.5\n",
+		"a b y\n\t1.5 \t2 0.5\n4 3 1.5\n2 7 2.5\n8 1 4.5\n",
+	} {
+		expectSameTable(t, content, clean, dataset.Spec{})
+	}
+	// Between tabs alone, a field may be empty or hold spaces.
+	for _, content := range []string{
+		"a\tb\ty\n1.5\t\t0.5\n4\t3\t1.5\n2\t7\t2.5\n", "a\tb\ty\n1 500\t2\t0.5\n4 000\t3\t1.5\n2 000\t7\t2.5\n",
+		"a\tb\ty\n1 2\t2\t0.5\n1 2\t3\t1.5\n3 4\t7\t2.5\n", "a\tb c\ty\n1\tdark red\t0.5\n4\tpale blue\t1.5\n2\tdark red\t2.5\n",
+	} {
+		expectSameTable(t, content, strings.ReplaceAll(content, "\t", ","), dataset.Spec{})
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 // answers are the short words that people type in either case.
 var answers = []string{"y", "n", "yes", "no", "t", "f", "m", "x", "ok", "on", "off", "ja", "j", "si", "sí", "oui", "non"}
 
-// caseMatters reports whether a column's labels that differ only in letter case are different things, as Co and CO are,
+// caseMatters reports whether a column's labels that differ only in letter case, or in a last full stop, are different things, as Co and CO are,
 // and not one thing typed in two ways. They are where one is a genotype such as Aa, or where the witnesses tell their rows apart.
 // Wrongly parted classes do more harm than wrongly parted categories, so in a target only short labels are tried.
 func caseMatters(column *table.Column, spellings []spelling, witnesses []*table.Column, isTarget bool) bool {
@@ -24,12 +24,12 @@ func caseMatters(column *table.Column, spellings []spelling, witnesses []*table.
 	commonest := map[string]spelling{}
 	var pairs [][2]int // of words
 	for _, s := range spellings {
-		key := table.Fold(s.label)
+		key := labelKey(s.label, false)
 		first, seen := commonest[key]
 		switch {
 		case !seen:
 			commonest[key] = s
-		case table.Tidy(first.label) == table.Tidy(s.label):
+		case labelKey(first.label, true) == labelKey(s.label, true):
 		case isHeterozygous(first.label), isHeterozygous(s.label):
 			return true
 		case s.rows >= leastWitnessed && (!isTarget || utf8.RuneCountInString(key) <= shortLabel && !slices.Contains(answers, key)):

@@ -166,7 +166,7 @@ func (v *levels) otherSpellings(column *table.Column) (texts []string) {
 
 func (l *loader) noteSpellings(column *table.Column, v *levels) {
 	if v.caseFound {
-		l.note("kept capital and small letters apart in column %s, where they mark different things", table.Quote(column.Name))
+		l.note("kept capital and small letters, and full stops, apart in column %s, where they mark different things", table.Quote(column.Name))
 	}
 	if v.merged != nil {
 		l.note("took %s as %s in column %s, and others like it; case_sensitive keeps them apart",

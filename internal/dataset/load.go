@@ -116,7 +116,9 @@ func (l *loader) read(ctx context.Context, reader *table.Reader) (targets []*tab
 	if len(l.frame.Lines) == 0 {
 		return nil, nil, badinput.At(reader.Name, "there are no rows below the header")
 	}
-	l.frame.DropTotals()
+	if !l.spec.KeepTotals {
+		l.frame.DropTotals()
+	}
 	if err := l.refuseGroupHeadings(); err != nil {
 		return nil, nil, err
 	}

@@ -24,6 +24,8 @@ type Problem struct {
 	Fresh bool
 	// Relevant says of each input whether the target depends on it; the others are decoys. It is nil where that is not known.
 	Relevant []bool
+	// SplitCopies counts the rows that look like copies of others, and that [Spec.SplitCopies] has split like any row.
+	SplitCopies int
 
 	// A problem has either draw, or a table with its classes.
 	draw    func(k int) *engine.Table

@@ -2,7 +2,6 @@ package dataset
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/myriad/myriad/internal/badinput"
 	"github.com/myriad/myriad/internal/table"
@@ -81,9 +80,7 @@ func (s *Schema) ColumnNames() []string {
 }
 
 func (s *Schema) missingWords() []string {
-	usual := slices.DeleteFunc(slices.Clone(table.UsualMissing), func(word string) bool {
-		return slices.ContainsFunc(s.NotMissing, func(other string) bool { return strings.EqualFold(word, other) })
-	})
+	usual := slices.DeleteFunc(slices.Clone(table.UsualMissing), func(word string) bool { return table.IsAmong(word, s.NotMissing) })
 	return slices.Concat([]string{""}, usual, s.Missing)
 }
 
@@ -94,7 +91,7 @@ func (s *Schema) MissingNumbers() []float64 {
 
 // isFiller is true of a word such as "-" or "None", which among numbers is a missing value.
 func (s *Schema) isFiller(word string) bool {
-	return table.IsFiller(word) && !slices.ContainsFunc(s.NotMissing, func(other string) bool { return strings.EqualFold(word, other) })
+	return table.IsFiller(word) && !table.IsAmong(word, s.NotMissing)
 }
 
 // A Coding is how targets are laid out for one kind of output unit.

@@ -22,7 +22,7 @@ func (l *loader) splitRows(by *table.Column, inputs []inputColumn, targets []*ta
 	rows, shares := len(l.frame.Lines), sharesOf(l.spec, defaultShares)
 	if by == nil {
 		if shares[kernels.Train] < 1 || l.spec.Folds > 0 {
-			p.groups = l.findCopies(inputs, targets, p.classes)
+			l.groupCopies(inputs, targets, p)
 		}
 		if p.groups != nil {
 			return splitByGroup(p.groups, p.classes, shares, l.spec)

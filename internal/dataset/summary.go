@@ -53,7 +53,10 @@ func (p *Problem) hash(spec *Spec) string {
 		}
 		write(labelKeys(p.Targets, p.CaseSensitive), p.labelKeys[len(p.Inputs)])
 		hashSlice(sum.Write, p.table.Values)
-		hashSlice(sum.Write, p.table.Units)
+		// A unit is a power of two, so it changes a run only where float32 would overflow or underflow without it.
+		if slices.ContainsFunc(p.table.Units, func(unit float64) bool { return unit < 1 || unit > 1<<54 }) {
+			hashSlice(sum.Write, p.table.Units)
+		}
 	}
 	for _, rows := range p.split.rows(0) {
 		write(len(rows))

@@ -189,6 +189,7 @@ func (l *loader) takeAsCodes(column *table.Column, c census) bool {
 
 // noteMissingCodes names a number such as −9999 that lies further from all others than those lie from one another.
 func (l *loader) noteMissingCodes(column *table.Column, c census) {
+	looksLikeMissingCode := func(value float64) bool { return missingCodes.MatchString(column.Format(value)) }
 	if c.distinct < 3 || !looksLikeMissingCode(c.least) && !looksLikeMissingCode(c.most) {
 		return
 	}
@@ -207,14 +208,10 @@ func (l *loader) noteMissingCodes(column *table.Column, c census) {
 		// A negative code needs no distance among numbers that are never negative.
 		if max(least-code, code-most) > (most-least)/2 || code < 0 && least >= 0 {
 			l.note("%s holds %v in %s, far from its other numbers; if that stands for a missing value, list it under missing (--missing=%[2]v)",
-				columnName(column), table.FormatNumber(code), table.Plural(rows, "row"))
+				columnName(column), column.Format(code), table.Plural(rows, "row"))
 		}
 	}
 }
 
 // missingCodes matches the numbers that instruments and surveys write for a missing value: a repeated digit, or the end of a type's range.
 var missingCodes = regexp.MustCompile(`^-?(9{2,}[78]?(\.9+|\.25)?|8{3,}|7{3,}|9{2,}0+|3276[78]|65535|214748364[78]|4294967295|10{20,})$|^-(9|9\.9+|[12]00+|1{3,}|6{3,})$`)
-
-func looksLikeMissingCode(value float64) bool {
-	return missingCodes.MatchString(table.FormatNumber(value))
-}

@@ -44,6 +44,11 @@ func TestLabelsThatDifferStayDifferent(t *testing.T) {
 		{inTurn(0, "1", "2", "3", "other"), classification, []string{"1", "2", "3", "other"}},
 		{inTurn(0, "AA", "Aa", "aa"), dataset.Spec{}, []string{"AA", "Aa", "aa"}},
 		{inTurn(1, "Co", "CO", "Fe"), dataset.Spec{}, []string{"CO", "Co", "Fe"}},
+		{inTurn(1, "St", "St.", "Ave"), dataset.Spec{}, []string{"Ave", "St", "St."}},
+		{inTurn(0, "Na", "K", "NA"), dataset.Spec{}, []string{"K", "Na"}},
+		{inTurn(0, "Nan", "Rosa", "nan", "NaN"), dataset.Spec{}, []string{"Nan", "Rosa"}},
+		{inTurn(0, "Na", "K", "Cl"), dataset.Spec{Missing: []string{"Na"}}, []string{"Cl", "K"}},
+		{inTurn(0, "0", "1", "Na"), dataset.Spec{}, []string{"0", "1"}},
 		// These are one label typed in two ways.
 		{inTurn(0, "0", "0.0", "1", "+1", "1.00"), dataset.Spec{}, []string{"0", "1"}},
 		{inTurn(0, "Co", "CO", "Fe"), dataset.Spec{}, []string{"Co", "Fe"}},

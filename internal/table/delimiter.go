@@ -22,7 +22,7 @@ type dialect struct {
 
 // sample reads the first rows of a text. bareQuotes is true where some have a quote inside a field that is not quoted.
 func (d dialect) sample(start []byte, rows int) (records [][]string, bareQuotes bool) {
-	reader := newRecords(&lineInput{from: bytes.NewReader(start), endsInCR: d.endsInCR}, d)
+	reader := newRecords(&lineInput{from: bytes.NewReader(start), endsInCR: d.endsInCR, tabsAreSpaces: d.delimiter == ' '}, d)
 	reader.ReuseRecord = false
 	for range rows {
 		record, err := reader.Read()
@@ -40,8 +40,9 @@ func (d dialect) sample(start []byte, rows int) (records [][]string, bareQuotes 
 func findDialect(start []byte, endsInCR bool, wanted []string) dialect {
 	const rows = 200
 	best, bestRows := dialect{delimiter: ',', endsInCR: endsInCR}, 0
+	var bestRecords [][]string
 	for _, delimiter := range delimiters {
-		if !bytes.ContainsRune(start, delimiter) {
+		if !bytes.ContainsRune(start, delimiter) && (delimiter != ' ' || best.delimiter != '\t') {
 			continue
 		}
 		d := dialect{delimiter: delimiter, endsInCR: endsInCR}
@@ -53,17 +54,17 @@ func findDialect(start []byte, endsInCR bool, wanted []string) dialect {
 		if delimiter == ' ' {
 			records = spacedRecords(records, start, wanted)
 		}
-		widths, most, named := map[int]int{}, 0, false
-		for _, record := range records {
-			if len(record) > 1 {
-				widths[len(record)]++
-				most = max(most, widths[len(record)])
-				named = named || !isNumber(Cell{Text: strings.Join(record, ",")})
-			}
+		_, most := commonestWidth(records)
+		named := slices.ContainsFunc(records, func(record []string) bool {
+			return len(record) > 1 && !isNumber(Cell{Text: strings.Join(record, ",")})
+		})
+		better := most > bestRows
+		if delimiter == ' ' && best.delimiter == '\t' {
+			better = most >= bestRows && tabsMiscut(bestRecords, records, wanted)
 		}
 		// One column of numbers with decimal commas is not two columns.
-		if named && most > bestRows {
-			best, bestRows = d, most
+		if named && better {
+			best, bestRows, bestRecords = d, most, records
 		} else if !named && most > 0 && bestRows == 0 && delimiter == ',' {
 			best.delimiter = ';'
 		}
@@ -72,6 +73,42 @@ func findDialect(start []byte, endsInCR bool, wanted []string) dialect {
 		_, best.bareQuotes = best.sample(start, len(start))
 	}
 	return best
+}
+
+// commonestWidth is the number of fields, other than one, that most records have, and how many have it.
+func commonestWidth(records [][]string) (width, most int) {
+	widths := map[int]int{}
+	for _, record := range records {
+		if n := len(record); n > 1 {
+			if widths[n]++; widths[n] > most {
+				width, most = n, widths[n]
+			}
+		}
+	}
+	return width, most
+}
+
+// tabsMiscut reports whether a text's tabs are only space: they leave several numbers in one field, or give the wrong
+// width to a row of numbers or to the header, and cutting at all space would not. Otherwise a field may hold spaces, or be empty.
+func tabsMiscut(byTabs, bySpace [][]string, wanted []string) bool {
+	wordsOf := func(text string) (words []Cell) {
+		for word := range strings.FieldsSeq(text) {
+			words = append(words, Cell{Text: word})
+		}
+		return words
+	}
+	severalNumbers := func(field string) bool {
+		words := wordsOf(field)
+		return len(words) > 1 && isData(words) && !isNumber(textCell(field))
+	}
+	tabWidth, _ := commonestWidth(byTabs)
+	spaceWidth, _ := commonestWidth(bySpace)
+	return slices.ContainsFunc(byTabs, func(record []string) bool {
+		words := wordsOf(strings.Join(record, " "))
+		fits := len(record) == tabWidth || len(record) >= len(words) && !slices.Contains(record[:len(words)], "")
+		return len(record) == tabWidth && slices.ContainsFunc(record, severalNumbers) ||
+			!fits && len(words) == spaceWidth && (isData(words) || matches(words, nameSet(wanted)) > 0)
+	})
 }
 
 // spacedRecords keeps the records that speak for spaces as the delimiter. Spaces also stand inside fields, so
@@ -86,7 +123,7 @@ func spacedRecords(records [][]string, start []byte, wanted []string) (kept [][]
 		if len(record) > 1 && names[loose(strings.Join(record, " "))] {
 			return nil // one column, whose name has a space
 		}
-		if !slices.ContainsFunc(record, func(field string) bool { return strings.ContainsAny(field, ",;|\t") && !isNumber(Cell{Text: field}) }) {
+		if !slices.ContainsFunc(record, func(field string) bool { return strings.ContainsAny(field, ",;|") && !isNumber(Cell{Text: field}) }) {
 			kept = append(kept, record)
 		}
 	}

@@ -49,6 +49,7 @@ type Column struct {
 	Elapsed, Binary, Lists bool
 
 	mode   Mode
+	single bool // its numbers were stored as float32
 	chunks [][]float64
 	ids    map[string]int
 	spellings
@@ -120,7 +121,9 @@ func (c *Column) read(r *Reader, row int, cell *Cell) (float64, error) {
 		}
 	}
 	value, kind, err := r.Value(c.Index, *cell)
-	if kind == Number && c.numberIDs != nil {
+	if cell.form == singleForm {
+		c.single = true
+	} else if kind == Number && c.numberIDs != nil {
 		c.noteNumber(row, cell)
 	} else if kind == Missing {
 		c.noteMissing(cell.Text)
@@ -177,6 +180,9 @@ func (c *Column) append(value float64) {
 
 // At is a row's value: a number, a word (see [WordOf]), or another NaN where it is missing.
 func (c *Column) At(row int) float64 { return c.chunks[row/chunkRows][row%chunkRows] }
+
+// Format gives the shortest digits of one of the column's numbers, in the precision that the file stored it in.
+func (c *Column) Format(value float64) string { return formatStored(value, c.single) }
 
 // Set changes a row's value.
 func (c *Column) Set(row int, value float64) { c.chunks[row/chunkRows][row%chunkRows] = value }

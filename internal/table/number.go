@@ -27,7 +27,7 @@ const (
 )
 
 // Fillers are missing values among numbers, and categories among words.
-var Fillers = []string{"-", "--", "---", "–", "—", ".", "..", "none", "nil", "nat", "missing", "n.a."}
+var Fillers = []string{"-", "--", "---", "–", "—", ".", "..", "none", "nil", "nat", "missing", "n.a.", "na", "nan"}
 
 // IsFiller reports whether a word stands for a missing value in a column of numbers.
 func IsFiller(word string) bool { return slices.Contains(Fillers, strings.ToLower(word)) }
@@ -74,12 +74,22 @@ func count(condition bool) int {
 // IsMissing reports whether a cell is blank or one of the spellings of a missing value.
 func (r *Reader) IsMissing(cell Cell) bool {
 	if cell.Typed {
-		return cell.Number != cell.Number || slices.Contains(r.missingNumbers, cell.Number)
+		return cell.Number != cell.Number || r.isMissingCode(cell.Number, cell.form)
 	}
 	return IsMissingText(cell.Text, r.missingWords, r.missingNumbers)
 }
 
-// IsMissingText reports whether a text is one of some words, in any letter case, or one of some numbers, as "-999.0" is.
+// isMissingCode compares in the precision that a number was stored in, since no float32 equals −999.9.
+func (r *Reader) isMissingCode(value float64, stored form) bool {
+	for _, code := range r.missingNumbers {
+		if code == value || stored == singleForm && float32(code) == float32(value) {
+			return true
+		}
+	}
+	return false
+}
+
+// IsMissingText reports whether a text is one of some words, in nearly any letter case, or one of some numbers, as "-999.0" is.
 func IsMissingText(text string, words []string, numbers []float64) bool {
 	if len(numbers) > 0 && !IsZeroPadded(text) {
 		if mark, ambiguous := markOf(text); !ambiguous {
@@ -88,6 +98,14 @@ func IsMissingText(text string, words []string, numbers []float64) bool {
 			}
 		}
 	}
+	if text == "Na" || text == "Nan" { // an element and a name; no program writes a missing value so
+		return slices.Contains(words, text)
+	}
+	return IsAmong(text, words)
+}
+
+// IsAmong reports whether a text is one of some words, in any letter case.
+func IsAmong(text string, words []string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return strings.EqualFold(word, text) })
 }
 
@@ -107,7 +125,7 @@ func (r *Reader) Value(column int, cell Cell) (float64, Kind, error) {
 	switch {
 	case !ok && !r.IsMissing(cell):
 		return math.NaN(), Word, nil
-	case !ok, value != value, slices.Contains(r.missingNumbers, value):
+	case !ok, value != value, r.isMissingCode(value, cell.form):
 		return math.NaN(), Missing, nil
 	case value == 0:
 		return 0, Number, nil // not −0

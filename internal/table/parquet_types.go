@@ -51,7 +51,7 @@ func physicalCell(v parquet.Value) Cell {
 	case parquet.Double:
 		return Cell{Number: v.Double(), Typed: true}
 	case parquet.Float:
-		return Cell{Number: widen(v.Float()), Typed: true}
+		return Cell{Number: float64(v.Float()), Typed: true, form: singleForm}
 	case parquet.Boolean:
 		return truthCell(v.Boolean())
 	case parquet.Int32, parquet.Int64:
@@ -132,33 +132,6 @@ func bytesCell(content []byte) Cell {
 	}
 	sum := sha256.Sum256(content)
 	return Cell{Text: "#" + hex.EncodeToString(sum[:16]), form: binaryForm}
-}
-
-var exactPowersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22}
-
-// widen gives the float64 of a float32's shortest decimal, so that 0.1 and a code such as −999.9 are what they are in text.
-func widen(single float32) float64 {
-	value := float64(single)
-	size := math.Abs(value)
-	if size == math.Trunc(size) && size < 1<<24 || value != value {
-		return value
-	}
-	if size > 1e-12 && size < 1e5 { // the powers of ten are exact, so the quotient is the decimal's nearest float64
-		bits := math.Float64bits(size) >> 52
-		halfStep := math.Float64frombits((bits - 24) << 52) // between float32s of this size
-		places := max(0, 4-(int(bits)-1022)*3/10)           // for four to six digits; nine always serve
-		scales := exactPowersOfTen[places:]
-		misses := 0 // counted with no branch, which would be mispredicted
-		for _, scale := range scales[:5] {
-			misses += count(math.Abs(value*scale-math.RoundToEven(value*scale)) >= halfStep*scale)
-		}
-		if decimal := math.RoundToEven(value*scales[misses]) / scales[misses]; float32(decimal) == single {
-			return decimal
-		}
-	}
-	var digits [32]byte
-	value, _ = strconv.ParseFloat(string(strconv.AppendFloat(digits[:0], value, 'e', -1, 32)), 64)
-	return value
 }
 
 // durationUnits gives the ticks in a second of each column of durations. Parquet has no such type, so Arrow, and

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -44,6 +45,7 @@ type form uint8
 
 const (
 	plainForm   form = iota
+	singleForm       // no text, and a number that was stored as a float32
 	elapsedForm      // a duration, although it may look like a time of day
 	binaryForm       // the name of some bytes that are not text
 	listForm         // a stand-in for a list
@@ -54,13 +56,21 @@ func (c Cell) blank() bool { return c.Text == "" && !c.Typed }
 
 func (c Cell) String() string {
 	if c.Typed && c.Text == "" && c.Number == c.Number {
-		return FormatNumber(c.Number)
+		return formatStored(c.Number, c.form == singleForm)
 	}
 	return c.Text
 }
 
 // FormatNumber gives the shortest digits that keep a number's value, with no exponent.
 func FormatNumber(value float64) string { return strconv.FormatFloat(value, 'f', -1, 64) }
+
+// formatStored is [FormatNumber], except that a float32 gets the digits that a text file would have: 0.1, not 0.10000000149011612.
+func formatStored(value float64, single bool) string {
+	if single && value == float64(float32(value)) && value != math.Trunc(value) {
+		return strconv.FormatFloat(value, 'f', -1, 32)
+	}
+	return FormatNumber(value)
+}
 
 type row struct {
 	cells []Cell

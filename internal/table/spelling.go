@@ -167,7 +167,7 @@ func (c *Column) NumberText(row int) string {
 	if id := c.numberID(row); id > 0 {
 		return c.numberTexts[id-1]
 	}
-	return FormatNumber(c.At(row))
+	return c.Format(c.At(row))
 }
 
 // Spell turns the column's numbers into words, as they were written: 1.1 and 1.10 are two, and so are 7 and 007.

@@ -70,6 +70,7 @@ func readText(name string, file io.Reader, options Options) (*Reader, error) {
 		return readARFF(name, input, options)
 	}
 	d := findDialect(start, input.endsInCR, options.Wanted)
+	input.tabsAreSpaces = d.delimiter == ' '
 	input.indents = [2][]byte{[]byte("\n "), []byte(string(d.delimiter) + " ")}
 	return newReader(name, &textSource{name: name, input: input, records: newRecords(input, d)}, layout{delimiter: d.delimiter}, options)
 }
@@ -125,7 +126,9 @@ func (s *textSource) explain(err error) error {
 type lineInput struct {
 	from     io.Reader
 	endsInCR bool
-	sinceRow int
+	// tabsAreSpaces is true where any run of the two cuts the fields.
+	tabsAreSpaces bool
+	sinceRow      int
 	// indented is true once the text has had a space after a line's end or a delimiter, which is in indents.
 	indented bool
 	indents  [2][]byte
@@ -139,6 +142,9 @@ func (l *lineInput) Read(buffer []byte) (int, error) {
 	l.sinceRow += n
 	if l.endsInCR {
 		copy(buffer, bytes.ReplaceAll(buffer[:n], []byte("\r"), []byte("\n")))
+	}
+	if l.tabsAreSpaces {
+		copy(buffer, bytes.ReplaceAll(buffer[:n], []byte("\t"), []byte(" ")))
 	}
 	if read := buffer[:n]; !l.indented && bytes.IndexByte(read, ' ') >= 0 {
 		l.indented = bytes.Contains(read, l.indents[0]) || bytes.Contains(read, l.indents[1])

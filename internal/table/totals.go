@@ -67,7 +67,7 @@ func (f *Frame) DropTotals() {
 	if len(lines) > 1 {
 		where = fmt.Sprintf("%d rows, from %s to %s", len(lines), where, f.lineName(int(slices.Max(lines))))
 	}
-	f.note("passed over totals or statistics of the other rows: %s", where)
+	f.note("passed over totals or statistics of the other rows: %s; keep_totals takes them as data", where)
 }
 
 // findTotals lists, in order, the rows that sum or average others.
@@ -102,7 +102,7 @@ func newTotalsSearch(f *Frame) *totalsSearch {
 		for row := range min(len(f.Lines), 50) {
 			if value := column.At(row); value == value {
 				if numbers++; numbers == 2 || numbers == 3 { // not the first, nor the later ones, which may be totals
-					step = min(step, lastDigit(value))
+					step = min(step, column.lastDigit(value))
 				}
 			} else if word := WordOf(value); word >= 0 && !IsFiller(column.Words[word]) {
 				words++
@@ -122,8 +122,8 @@ func newTotalsSearch(f *Frame) *totalsSearch {
 }
 
 // lastDigit is the place value of a number's last digit: 0.01 for 3.25, and 1 for any whole number.
-func lastDigit(value float64) float64 {
-	_, fraction, _ := strings.Cut(FormatNumber(value), ".")
+func (c *Column) lastDigit(value float64) float64 {
+	_, fraction, _ := strings.Cut(c.Format(value), ".")
 	return math.Pow10(-len(fraction))
 }
 
@@ -275,10 +275,14 @@ func (s *totalsSearch) agreement(c candidate, start []tally, grand bool) float64
 		}
 		// A file may hold its numbers as they are shown, each rounded to its last digit.
 		rounding := s.steps[i] * math.Sqrt(float64(n)) * float64(count(s.steps[i] < 1))
-		isSum, sumDigits := agrees(value, sum, rounding+1e-9*math.Abs(t.sum), t)
+		relative := 1e-9
+		if column.single {
+			relative = 2e-7
+		}
+		isSum, sumDigits := column.agrees(value, sum, rounding+relative*math.Abs(t.sum), t)
 		isMean, meanDigits := false, 0.0
 		if !isSum && n > 1 && (c.label == meanLabel || grand) {
-			isMean, meanDigits = agrees(value, sum/float64(n), rounding/float64(n)+1e-9*math.Abs(value), t)
+			isMean, meanDigits = column.agrees(value, sum/float64(n), rounding/float64(n)+relative*math.Abs(value), t)
 		}
 		switch numbers++; {
 		case isSum && (nonzero > 1 || labelled || c.apart):
@@ -298,12 +302,12 @@ func (s *totalsSearch) agreement(c candidate, start []tally, grand bool) float64
 	return -1
 }
 
-// agrees reports whether a value is a statistic, up to a slack and to its own last digit, and to how many digits of its column's range.
-func agrees(value, statistic, slack float64, column tally) (bool, float64) {
+// agrees reports whether a value is a statistic, up to a slack and to its own last digit, and to how many digits of the column's range.
+func (c *Column) agrees(value, statistic, slack float64, all tally) (bool, float64) {
 	gap := math.Abs(value - statistic)
 	if !(gap <= slack+0.5) {
 		return false, 0
 	}
-	half := lastDigit(value) / 2
-	return gap <= slack+half, max(0, min(8, math.Log10((column.most-column.least)/(2*max(gap, half)))))
+	half := c.lastDigit(value) / 2
+	return gap <= slack+half, max(0, min(8, math.Log10((all.most-all.least)/(2*max(gap, half)))))
 }

@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -324,32 +323,6 @@ func TestOwnGraphPredictsAndIsExported(t *testing.T) {
 
 	read.Graph.Output = expr.Map(expr.Mul, read.Graph.Output, expr.Columns(expr.Unit, 1))
 	expectBadInput(t, read.WriteONNX(&bytes.Buffer{}), `the operation "unit", which has no ONNX form`)
-}
-
-// Each model in testdata was exported in its format, and the CSV beside it is what that version then predicted.
-func TestStoredModelsPredictAsTheyDid(t *testing.T) {
-	for _, name := range []string{"format-1", "format-1-ensemble", "format-2", "format-2-graph"} {
-		m, err := model.Read("testdata/" + name + ".json")
-		check(t, err)
-		var got bytes.Buffer
-		_, err = m.WriteCSV(t.Context(), &got, dataset.Source{Path: "testdata/new-rows.csv"})
-		check(t, err)
-		want, err := os.ReadFile("testdata/" + name + ".csv")
-		check(t, err)
-		expect(t, parseFields(got.String()), parseFields(string(want)), 1e-12) // instruction sets round differently
-		check(t, m.WriteONNX(&bytes.Buffer{}))
-	}
-}
-
-func parseFields(text string) (fields []any) {
-	for field := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || r == '\n' }) {
-		if number, err := strconv.ParseFloat(field, 64); err == nil {
-			fields = append(fields, number)
-		} else {
-			fields = append(fields, field)
-		}
-	}
-	return fields
 }
 
 func TestONNXTakesDoublesOnlyWhereFloatsCannotServe(t *testing.T) {

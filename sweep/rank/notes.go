@@ -58,6 +58,9 @@ func (p *Problem) explainRows(s *scorer, loadErr error) {
 	case p.ChosenBy.Part == kernels.Train:
 		p.note("There are no validation rows, so the order is by training rows, which favours overfitting: go by the tiers, which are by test rows.")
 	}
+	if s.data != nil && s.data.SplitCopies > 0 {
+		p.note("%d rows equal others, and this sweep let them fall on both sides of the split. If they are copies, every figure is flattered: sweep into a new folder, without split_copies.", s.data.SplitCopies)
+	}
 	switch {
 	case loadErr != nil && s.sharesRows:
 		p.note("Without the data there is no constant predictor, and no %s: %v. %s", unknown, loadErr, p.dataRemedy())

@@ -74,6 +74,12 @@ func Build(ctx context.Context, s *spec.Spec) (sweep *Sweep, err error) {
 		return nil, err
 	}
 	sweep.Warnings = b.unusedComponents()
+	for i, data := range s.Data {
+		if data.Folds > 0 && sweep.seeds%data.Folds != 0 {
+			sweep.Warnings = append(sweep.Warnings, fmt.Sprintf("%d seeds validate on some of the %d folds of %q more often than on others; set seeds to %d, or leave it out",
+				sweep.seeds, data.Folds, names[i], (sweep.seeds/data.Folds+1)*data.Folds))
+		}
+	}
 	sweep.formCohorts()
 	sweep.decideKeep(s.Keep)
 	return sweep, nil
