@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/myriad/myriad/internal/engine"
-	"github.com/myriad/myriad/kernels/cpu"
 	"github.com/myriad/myriad/sweep"
 	"github.com/myriad/myriad/sweep/spec"
 )
@@ -135,4 +134,4 @@ func failingAfter(t testing.TB, runs int, failure error) sweep.Options {
 	})
 }
 
-func (s spy) Instructions() string { return s.Backend.(*cpu.Backend).Instructions() }
+func (s spy) Instructions() string { return s.Backend.(engine.CPU).Instructions() }

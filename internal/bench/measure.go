@@ -17,7 +17,6 @@ import (
 	"github.com/myriad/myriad/internal/expr"
 	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels"
-	"github.com/myriad/myriad/kernels/cpu"
 )
 
 // Options say how long to measure.
@@ -82,7 +81,7 @@ func Measure(ctx context.Context, backend engine.Backend, w Workload, options Op
 	}
 	r := Result{Workload: w.Name, Device: backend.Name(), Precision: j.Precision, Runs: options.Runs}
 	r.Work = fmt.Sprintf("%+v rows %v %v", j.recipe.Model.Source.(graph.Definition).Network, j.recipe.Counts, j.Choices)
-	if processor, ok := backend.(*cpu.Backend); ok {
+	if processor, ok := backend.(engine.CPU); ok {
 		r.Work += fmt.Sprintf(" %s on %d threads", processor.Instructions(), processor.Threads())
 	}
 	first, err := j.train(ctx, backend, j.recipe, 1, 1)

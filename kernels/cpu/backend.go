@@ -28,8 +28,8 @@ type Options struct {
 	Instructions string
 }
 
-// Backend is a [engine.Backend].
-type Backend struct {
+// backend is an [engine.CPU].
+type backend struct {
 	threads int
 	sets    map[kernels.Precision]*vm.Set
 }
@@ -43,8 +43,16 @@ func InstructionSets() []string {
 	return names
 }
 
-// New returns a backend.
-func New(options Options) (*Backend, error) {
+// New returns a backend, which package sweep's Options can take in place of a device.
+func New(options Options) (engine.CPU, error) {
+	b, err := newBackend(options)
+	if err != nil {
+		return nil, err
+	}
+	return b, nil
+}
+
+func newBackend(options Options) (*backend, error) {
 	available := InstructionSets()
 	name := cmp.Or(options.Instructions, os.Getenv("MYRIAD_CPU"), available[0])
 	i := slices.Index(available, name)
@@ -54,24 +62,21 @@ func New(options Options) (*Backend, error) {
 	case options.Threads < 0:
 		return nil, fmt.Errorf("cannot use %d threads", options.Threads)
 	}
-	return &Backend{
+	return &backend{
 		threads: cmp.Or(options.Threads, runtime.GOMAXPROCS(0)),
 		sets:    map[kernels.Precision]*vm.Set{kernels.Float32: vm.Sets(4)[i], kernels.Float64: vm.Sets(8)[i]},
 	}, nil
 }
 
-// Name is "cpu".
-func (*Backend) Name() string { return "cpu" }
+func (*backend) Name() string { return "cpu" }
 
-// Instructions is the instruction set in use.
-func (b *Backend) Instructions() string { return b.sets[kernels.Float32].Name }
+func (b *backend) Instructions() string { return b.sets[kernels.Float32].Name }
 
-// Threads is the number of threads in use.
-func (b *Backend) Threads() int { return b.threads }
+func (b *backend) Threads() int { return b.threads }
 
 // Train implements [engine.Backend]. Each thread takes runs from the first cohort that has any left,
 // and when there are none it helps with the passes of the others' runs.
-func (b *Backend) Train(ctx context.Context, cohorts ...*engine.Cohort) error {
+func (b *backend) Train(ctx context.Context, cohorts ...*engine.Cohort) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	var stop atomic.Bool

@@ -5,12 +5,13 @@ import (
 	"testing"
 
 	"github.com/myriad/myriad/internal/conformance"
+	"github.com/myriad/myriad/internal/engine"
 	"github.com/myriad/myriad/kernels/cpu"
 )
 
 var shapes = flag.Int("shapes", 42, "how many random networks the conformance suite checks")
 
-func newBackend(t testing.TB, options cpu.Options) *cpu.Backend {
+func newBackend(t testing.TB, options cpu.Options) engine.CPU {
 	t.Helper()
 	backend, err := cpu.New(options)
 	if err != nil {

@@ -1,27 +1,19 @@
 package cpu
 
 import (
+	"github.com/myriad/myriad/internal/engine"
 	"github.com/myriad/myriad/internal/expr"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu/internal/machine"
 )
 
-// A Footprint is the memory that one thread takes for a cohort, apart from the runs' data.
-type Footprint struct {
-	// Runs is how many the thread holds at once.
-	Runs int
-	// Thread is the bytes that it takes for any number of them, and Run what each adds.
-	Thread, Run int64
-}
-
-// Footprint compiles a recipe to find its memory, but allocates none of it.
-func (b *Backend) Footprint(recipe kernels.Recipe) (Footprint, error) {
+func (b *backend) Footprint(recipe kernels.Recipe) (engine.Footprint, error) {
 	config, err := plan(recipe, b.sets[recipe.Precision])
 	if err != nil {
-		return Footprint{}, err
+		return engine.Footprint{}, err
 	}
 	config.Threads = b.threads
-	f := Footprint{Runs: config.Slots()}
+	f := engine.Footprint{Runs: config.Slots()}
 	train, weights := int64(recipe.Counts[kernels.Train]), int64(recipe.Model.Weights)
 	rowLists := 4 * (2*train + int64(recipe.Counts[kernels.Validation]+recipe.Counts[kernels.Test]))
 	if config.RunsInLanes {
@@ -44,11 +36,10 @@ func (b *Backend) Footprint(recipe kernels.Recipe) (Footprint, error) {
 	return f, nil
 }
 
-// FootprintBound is a generous stand-in for [Backend.Footprint] that takes no time.
-func (b *Backend) FootprintBound(recipe kernels.Recipe) Footprint {
+func (b *backend) FootprintBound(recipe kernels.Recipe) engine.Footprint {
 	const caches, vectors, perRow = 32 << 20, 512, 256
 	set, model := b.sets[recipe.Precision], recipe.Model
-	f := Footprint{Runs: 1}
+	f := engine.Footprint{Runs: 1}
 	if wantsRunsInLanes(recipe, set) {
 		f.Runs = set.Lanes()
 	}

@@ -12,7 +12,7 @@ import (
 
 // Peak measures the floating-point operations in a second of all the threads, on the widest block of a matrix product
 // with its operands in the first cache. It takes the best of some short trials.
-func (b *Backend) Peak(ctx context.Context, precision kernels.Precision) (float64, error) {
+func (b *backend) Peak(ctx context.Context, precision kernels.Precision) (float64, error) {
 	const columns, depth, trials, trialTime = 3, 1 << 14, 8, 5 * time.Millisecond
 	set := b.sets[precision]
 	rows := opcode.MaxRows(set.Registers, columns)

@@ -10,8 +10,7 @@ import (
 	"github.com/myriad/myriad/kernels/cpu/internal/vm"
 )
 
-// Program is what the backend executes for a recipe.
-func (b *Backend) Program(recipe kernels.Recipe) (*program.Program, error) {
+func (b *backend) Program(recipe kernels.Recipe) (*program.Program, error) {
 	config, err := plan(recipe, b.sets[recipe.Precision])
 	return config.Program, err
 }

@@ -31,7 +31,7 @@ func NewPredictor(model *program.Model, precision kernels.Precision) (*Predictor
 
 // NewPredictorOf compiles any value of a row, such as its loss, to take the place of the outputs. See [kernels.CompileRows].
 func NewPredictorOf(model *program.Model, precision kernels.Precision, value func(*kernels.Step) kernels.Value) (*Predictor, error) {
-	backend, err := New(Options{})
+	backend, err := newBackend(Options{})
 	if err != nil {
 		return nil, err
 	}

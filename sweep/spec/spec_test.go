@@ -147,7 +147,7 @@ func TestFaultsNameTheirPlaceAndCause(t *testing.T) {
 		{data, "train.strength=0.1", `did you mean "penalty_strength"?`},
 		{data, "optimiser.rate=0.1", `unknown table "optimiser"; the choices are data, network`},
 		{data + "[train]\noptimizer = 'adma'", "", "s.toml:5: train.optimizer: must be one of scg,"},
-		{data + "[network]\ngraph = 'mine'", "", "s.toml:5: network.graph: names a network that a Go program"},
+		{data + "[network]\ndepth = 2\ngraph = 'mine'", "", "s.toml:6: network.graph: names a network that a Go program"},
 		{data + "[train]\nepochs\u00a0= 1", "", "s.toml:5: this is not valid TOML: it has a no-break space or another invisible character (U+00A0)"},
 		{data + "[train]\nepochs =\u00a01", "", "s.toml:5: this is not valid TOML: it has a no-break space"},
 		{data + "[train]\nepochs = 1\u00a0", "", "s.toml:5: this is not valid TOML: it has a no-break space"},

@@ -11,7 +11,6 @@ import (
 	"github.com/myriad/myriad/internal/memory"
 	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/kernels"
-	"github.com/myriad/myriad/kernels/cpu"
 )
 
 // Measured sizes, in bytes.
@@ -92,7 +91,7 @@ func (s *Sweep) resident() int64 {
 
 // A load is the missing runs of one cohort, as far as memory goes.
 type load struct {
-	cpu.Footprint
+	engine.Footprint
 	cohort *Cohort
 	runs   int
 	// replicate is the bytes of one run's data, and replicates how many different ones its runs have.
@@ -101,7 +100,7 @@ type load struct {
 }
 
 // loads lists the cohorts that have missing runs. Their footprints are bounds.
-func (s *Backlog) loads(backend *cpu.Backend) (loads []load) {
+func (s *Backlog) loads(backend engine.CPU) (loads []load) {
 	for i, runs := range s.missing {
 		if len(runs) == 0 {
 			continue
@@ -139,7 +138,7 @@ type Waves struct {
 // Backends other than the CPU's keep the runs in memory of their own.
 func (s *Backlog) Waves(on engine.Backend) (*Waves, error) {
 	waves, base := &Waves{runs: map[int]int{}}, programBytes+s.sweep.resident()
-	backend, isCPU := on.(*cpu.Backend)
+	backend, isCPU := on.(engine.CPU)
 	if err := memory.Check("the sweep", base); err != nil || !isCPU {
 		return waves, err
 	}
@@ -179,7 +178,7 @@ func (s *Sweep) rememberedAtOnce() int64 {
 }
 
 // Memory estimates the process's peak. The collector lets garbage grow until it equals what is in use, and keeps a tenth more mapped.
-func (s *Backlog) Memory(backend *cpu.Backend, waves *Waves) int64 {
+func (s *Backlog) Memory(backend engine.CPU, waves *Waves) int64 {
 	const measured = 64 // cohorts; the smaller ones are taken to be like the last of these
 	loads := slices.DeleteFunc(s.loads(backend), func(l load) bool { return waves.runs[l.cohort.index] > 0 })
 	slices.SortFunc(loads, func(a, b load) int { return cmp.Compare(b.perThread(), a.perThread()) })
