@@ -20,6 +20,8 @@ type Options struct {
 	Shapes int
 	// Brief runs each case in one precision, taking them in turns, for backends that compile slowly.
 	Brief bool
+	// SkipMatrices leaves out the programs with matrices.
+	SkipMatrices bool
 	// Seed chooses the random shapes.
 	Seed uint64
 }
@@ -40,6 +42,7 @@ func Run(t *testing.T, backend engine.Backend, options Options) {
 	t.Run("training", s.training)
 	t.Run("rows", s.rows)
 	t.Run("independence", s.independence)
+	t.Run("matrices", s.matrices)
 }
 
 // each runs a case in both precisions, or in one.

@@ -74,6 +74,14 @@ type Var struct {
 	Values []float64 // Constant
 }
 
+// Numbers counts those of a scalar, a vector over so many weights, or a matrix.
+func (v *Var) Numbers(weights int) int {
+	if v.Domain == Vector {
+		return weights
+	}
+	return max(v.Height, 1) * v.Width
+}
+
 // An Error is a misuse of the language. Constructors panic with one, and [Recover] turns it into an error.
 type Error string
 
@@ -99,6 +107,33 @@ func (n *Node) Is(value float64) bool {
 		n = n.Args[0]
 	}
 	return n.Op == Const && n.Value == value
+}
+
+// Multiplications counts those of a Product, an Outer or a Gram for one row, and of a matrix operation in all.
+// A Gram's are those of one triangle, with the outputs summed for each pair of units and not for each pair of weights.
+func (n *Node) Multiplications() (total int) {
+	switch n.Op {
+	case Gram:
+		factors, units := n.Factors(), map[*Node]int{}
+		for _, f := range factors {
+			units[f.Lefts[0]] = f.Block.Out
+		}
+		for _, count := range units {
+			total += count
+		}
+		return (n.Width*(n.Width+1) + (len(factors[0].Lefts)-1)*total*(total+1)) / 2
+	case MatrixProduct:
+		return n.Height * n.Blocks[0].In * n.Width
+	case Solve:
+		return n.Height * n.Height * (n.Height/6 + n.Width)
+	case InverseDiagonal:
+		return n.Height * n.Height * n.Height / 3
+	case Product, Outer:
+		for _, block := range n.Blocks {
+			total += block.Out * block.In
+		}
+	}
+	return total
 }
 
 // IsBias reports whether n is a product with a single 1, which gives each row a piece of a vector.

@@ -24,7 +24,8 @@ type Matrix struct {
 func Whole(v *expr.Var) Matrix { return Matrix{v, expr.Dense(v.Height, v.Width)} }
 
 // Combine sets Into to the sum of the terms, which have its shape. With no terms that is zero.
-// Into is the Whole of a Matrix variable, or a block of a Vector variable, whose other elements stay as they are.
+// Into is the Whole of a Matrix variable, or else a block of a Vector variable, whose other elements stay as they are.
+// In that case the one term is the Whole of a Matrix variable, times 1.
 type Combine struct {
 	Into  Matrix
 	Terms []Scaled

@@ -80,9 +80,7 @@ func Values(assignments []Assignment) []*expr.Node {
 // Multiplications counts those of a pass's matrix products, for one row.
 func (s *Pass) Multiplications() (total int) {
 	for _, n := range expr.Order(Values(s.Assignments)...) {
-		for _, block := range n.Blocks {
-			total += block.Out * block.In
-		}
+		total += n.Multiplications()
 	}
 	return total
 }

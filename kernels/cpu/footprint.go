@@ -29,9 +29,7 @@ func (b *backend) Footprint(recipe kernels.Recipe) (engine.Footprint, error) {
 	// A run's result is in float64. So is its state on the way to a checkpoint, which is then encoded.
 	f.Thread += 8 * weights
 	for _, v := range config.Program.State() {
-		if v.Domain == expr.Vector {
-			f.Thread += 2 * 8 * weights
-		}
+		f.Thread += 2 * 8 * int64(v.Numbers(recipe.Model.Weights))
 	}
 	return f, nil
 }

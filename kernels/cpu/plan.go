@@ -25,10 +25,11 @@ func plan(recipe kernels.Recipe, set *vm.Set) (config machine.Config, err error)
 	if rows := recipe.Counts[kernels.Train]; recipe.Shuffle && recipe.BatchRows() < rows {
 		config.Shuffler = program.NewShuffler(rows)
 	}
-	config.Program, err = kernels.Compile(recipe, kernels.Options{
-		Predicated:   config.RunsInLanes,
-		KeepProducts: wantsKeptProducts(recipe, set),
-	})
+	options := kernels.Options{Predicated: config.RunsInLanes, KeepProducts: wantsKeptProducts(recipe, set)}
+	if config.Program, err = kernels.Compile(recipe, options); errors.Is(err, kernels.ErrPredicatedMatrices) {
+		config.RunsInLanes, options.Predicated = false, false // a matrix fills the lanes with its columns
+		config.Program, err = kernels.Compile(recipe, options)
+	}
 	return config, err
 }
 

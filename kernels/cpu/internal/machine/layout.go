@@ -20,6 +20,7 @@ type layout struct {
 	numbers  map[uint64]int
 	masks    map[int]int
 	scratch  map[int]*scratch // two pools for each segment of a pass
+	grams    map[*expr.Node]*gram
 
 	weightBytes   int // from one weight to the next
 	weightVectors int // in a Vector variable
@@ -46,6 +47,7 @@ func (m *Machine) allocate(vectors int) int {
 
 func (m *Machine) plan() {
 	m.layout = layout{address: map[*expr.Var]int{}, numbers: map[uint64]int{}, masks: map[int]int{}, scratch: map[int]*scratch{}}
+	m.grams = map[*expr.Node]*gram{}
 	model := m.Recipe.Model
 	m.weightBytes, m.rowsPerVector = m.Set.ElementBytes, m.Set.Lanes()
 	if m.RunsInLanes {
@@ -72,6 +74,8 @@ func (m *Machine) place(v *expr.Var) {
 	case v.Domain == expr.Vector:
 		// A gradient's last block is stored in whole vectors, so it may reach into one more.
 		m.address[v] = m.allocate(m.weightVectors + 1)
+	case v.Domain == expr.Matrix:
+		m.address[v] = m.allocate(m.matrixBytes(v) / m.Set.VectorBytes)
 	default:
 		m.address[v] = m.allocate(v.Width * m.vectorsOf(m.Recipe.Counts[kernels.Train]))
 	}

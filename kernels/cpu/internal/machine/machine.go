@@ -201,6 +201,8 @@ func (m *Machine) restore(slot int, state []float64) error {
 		switch {
 		case fresh && v.Domain == expr.Scalar:
 			m.putScalar(m.address[v], slot, 0)
+		case fresh && v.Domain == expr.Matrix:
+			clear(m.arena.Bytes(first, m.matrixBytes(v)))
 		case fresh:
 			m.arena.Fill(first, stride, count, 0)
 		case len(state) < count:
@@ -208,6 +210,12 @@ func (m *Machine) restore(slot int, state []float64) error {
 		case v.Domain == expr.Scalar:
 			m.putScalar(m.address[v], slot, state[0])
 			state = state[1:]
+		case v.Domain == expr.Matrix:
+			numbers := m.padded(first, v.Width)
+			for i, value := range state[:count] {
+				m.arena.Put(numbers.at(i/v.Width, i%v.Width).at, value)
+			}
+			state = state[count:]
 		default:
 			for i, value := range state[:count] {
 				m.arena.Put(first+i*stride, value)
@@ -224,20 +232,20 @@ func (m *Machine) restore(slot int, state []float64) error {
 
 const errBadCheckpoint = expr.Error("a checkpoint does not fit its run")
 
-// elements locates the numbers of a scalar or vector variable of the run in a slot.
+// elements locates the numbers of a variable of the run in a slot. Those of a matrix have padding between their rows.
 func (m *Machine) elements(v *expr.Var, slot int) (first, stride, count int) {
-	count = 1
-	if v.Domain == expr.Vector {
-		count = m.Recipe.Model.Weights
-	}
-	return m.address[v] + slot*m.Set.ElementBytes, m.weightBytes, count
+	return m.address[v] + slot*m.Set.ElementBytes, m.weightBytes, v.Numbers(m.Recipe.Model.Weights)
 }
 
 func (m *Machine) read(values []float64, v *expr.Var, slot int) []float64 {
 	first, stride, count := m.elements(v, slot)
 	values = slices.Grow(values, count)
-	for i := range count {
-		values = append(values, m.arena.Get(first+i*stride))
+	rows := max(v.Height, 1)
+	for range rows {
+		for i := range count / rows {
+			values = append(values, m.arena.Get(first+i*stride))
+		}
+		first += m.rowVectors(v.Width) * m.Set.VectorBytes
 	}
 	return values
 }

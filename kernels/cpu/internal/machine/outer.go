@@ -149,12 +149,7 @@ func (o *outer) addTransposed(r *rows, term expr.Term) {
 	// An odd number of vectors from row to row keeps a panel's rows out of each other's cache sets.
 	stride := columns | 1
 	right, transposed := r.value(term.Right), r.scratch.take(stride*r.vectors*lanes)
-	pointers := r.scratch.take(8 * opcode.MaxLanes / vector)
-	for j := range columns {
-		r.emit(opcode.Instruction{Op: opcode.Transpose}, right.plus(j*lanes*r.featureBytes()), fixed(r.featureBytes()),
-			fixed(min(lanes, term.Block.In-j*lanes)), fixed(r.zeros), fixed(r.chunks(r.tile.rows)),
-			fixed(transposed+j*vector), fixed(stride*vector), fixed(pointers))
-	}
+	r.transpose(right, r.featureBytes(), term.Block.In, r.tile.rows, matrix{fixed(transposed), stride * vector, vector})
 	left := matrix{r.value(term.Left), r.featureBytes(), r.Set.ElementBytes}
 	c := r.weights(o.to, term.Block)
 	c.across = vector
@@ -162,7 +157,6 @@ func (o *outer) addTransposed(r *rows, term expr.Term) {
 		c: c, start: &c, rows: term.Block.Out, columns: columns, numbers: true,
 		factors: []factors{{left, matrix{fixed(transposed), stride * vector, vector}, r.tile.rows}},
 	})
-	r.scratch.release(pointers)
 	r.scratch.release(transposed)
 }
 

@@ -14,6 +14,8 @@ const (
 	maxSegments  = 16
 	// Each segment has code in proportion to the features of the pass, and a gradient. These bound their totals.
 	segmentFeatures, segmentWeights = 1 << 18, 1 << 26
+	// A Gram's segment has code, and sums, in proportion to its elements.
+	segmentElements = 1 << 23
 )
 
 // joinPasses joins passes that store Rows variables to the next pass, so that each tile is used while it is in the cache.
@@ -45,6 +47,11 @@ func (a *assembler) pass(s *program.Pass, d *descent) {
 	results := make([]int, len(s.Assignments))
 	for i, assignment := range s.Assignments {
 		results[i] = a.address[assignment.Into]
+		if n := assignment.Value; n.Op == expr.Gram {
+			results[i] = a.scratch.take(a.vectorsIn(assignment))
+			defer a.scratch.release(results[i])
+			defer a.gramOf(n).unpack(a, results[i], assignment.Into)
+		}
 	}
 	segments := a.segments(s, count, len(tiles))
 	if segments == 1 {
@@ -61,7 +68,7 @@ func (a *assembler) pass(s *program.Pass, d *descent) {
 		for j, assignment := range s.Assignments {
 			partial[i] = append(partial[i], results[j])
 			if assignment.Into.Domain != expr.Rows {
-				partial[i][j] = a.scratch.take(a.vectorsIn(assignment.Into) + 1)
+				partial[i][j] = a.scratch.take(a.vectorsIn(assignment) + 1)
 				defer a.scratch.release(partial[i][j])
 			}
 		}
@@ -75,7 +82,7 @@ func (a *assembler) pass(s *program.Pass, d *descent) {
 	a.do(func() { m.Parallel(parts) })
 	for j, assignment := range s.Assignments {
 		if assignment.Into.Domain != expr.Rows {
-			e := a.elementwise(a.vectorsIn(assignment.Into))
+			e := a.elementwise(a.vectorsIn(assignment))
 			total := expr.Number(0)
 			for i := range partial {
 				total = expr.Map(expr.Add, total, e.array(fixed(partial[i][j])))
@@ -86,9 +93,13 @@ func (a *assembler) pass(s *program.Pass, d *descent) {
 	}
 }
 
-func (m *Machine) vectorsIn(v *expr.Var) int {
-	if v.Domain == expr.Scalar {
+// vectorsIn is the size of a sum over rows.
+func (m *Machine) vectorsIn(a program.Assignment) int {
+	switch a.Into.Domain {
+	case expr.Scalar:
 		return 1
+	case expr.Matrix:
+		return m.gramOf(a.Value).vectors
 	}
 	return m.weightVectors
 }
@@ -99,7 +110,11 @@ func (m *Machine) segments(s *program.Pass, rows, tiles int) int {
 	for _, n := range expr.Order(program.Values(s.Assignments)...) {
 		features += n.Width
 	}
-	affordable := max(2, min(segmentFeatures/features, segmentWeights/m.Recipe.Model.Weights))
+	affordable := min(segmentFeatures/features, segmentWeights/m.Recipe.Model.Weights)
+	if last := s.Assignments[len(s.Assignments)-1].Into; last.Domain == expr.Matrix {
+		affordable = min(affordable, segmentElements/(last.Height*last.Width))
+	}
+	affordable = max(2, affordable)
 	segments := 1
 	for 2*segments <= min(maxSegments, affordable, tiles/segmentTiles, rows*(features+multiplications)/segmentWork) {
 		segments *= 2
@@ -124,6 +139,8 @@ func (a *assembler) segment(s *program.Pass, tiles []tile, results []int, d *des
 		for i, assignment := range s.Assignments {
 			if n := assignment.Value; sums[i] != nil {
 				sums[i].add(r, n.Args[0], index == 0)
+			} else if n.Op == expr.Gram {
+				a.gramOf(n).add(r, results[i], index == 0)
 			} else if outers[i] == nil {
 				r.compute(n, func() moving { return r.stored(results[i], n.Width) })
 			}

@@ -24,6 +24,16 @@ func (a *assembler) statements(statements []program.Statement) {
 			joined, count := joinPasses(statements)
 			a.pass(joined, nil)
 			statements = statements[count-1:]
+		case *program.Combine:
+			a.combine(s)
+		case *program.Multiply:
+			a.multiplyMatrices(s)
+		case *program.Inner:
+			a.inner(s)
+		case *program.Solve:
+			a.solve(s)
+		case *program.InverseDiagonal:
+			a.inverseDiagonal(s)
 		case *program.When:
 			a.when(s)
 		case *program.Batches:
