@@ -1,5 +1,5 @@
-// Package sweep is myriad's front door. [Train] fits a model to a table, [Run] takes a whole sweep into a folder,
-// [Open] reads the results, and [LoadModel] turns them into predictions. The command line uses nothing else.
+// Package sweep runs sweeps and reads their results. [Train] fits a model to a table, [Run] trains a whole sweep into a folder,
+// [Open] reads the results, and [LoadModel] turns them into predictions.
 //
 // An error for which badinput.Is is true is a fault in the spec, the data or an option; nothing has been written then.
 package sweep

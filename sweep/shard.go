@@ -11,7 +11,7 @@ import (
 // maxShards is the most parts that a sweep may be cut into.
 const maxShards = 1_000_000
 
-// A Shard is part Index, counted from 0, of Count parts of a sweep. Runs are dealt out in turn, replicate by
+// A Shard is part Index, counted from 0, of Count parts of a sweep. Runs are assigned round-robin, replicate by
 // replicate, so that every shard has its share of each configuration. The zero value is the whole sweep.
 type Shard struct{ Index, Count int }
 

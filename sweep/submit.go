@@ -30,7 +30,7 @@ type Submission struct {
 	Job, Script string
 	// Tasks lists the shards that were given a task, and Queued the unfinished ones that already had one.
 	Tasks, Queued []int
-	// Empty counts the shards that were dealt no run, as when there are fewer runs than shards.
+	// Empty counts the shards that have no run, as when there are fewer runs than shards.
 	Empty int
 }
 

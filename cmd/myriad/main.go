@@ -27,8 +27,8 @@ const (
 	exitSignal   = 128
 )
 
-// patience is how long a command has to stop after a signal. Finished runs have been flushed long before it ends.
-const patience = 1500 * time.Millisecond
+// gracePeriod is how long a command has to stop after a signal. Finished runs have been flushed long before it ends.
+const gracePeriod = 1500 * time.Millisecond
 
 func main() {
 	// Near the limit, the collector should work harder rather than let the heap double, and leave room for one large
@@ -74,7 +74,7 @@ func untilSignal() context.Context {
 	go func() {
 		stop := interruption((<-signals).(syscall.Signal))
 		cancel(stop)
-		time.Sleep(patience)
+		time.Sleep(gracePeriod)
 		exit(stop)
 	}()
 	return ctx

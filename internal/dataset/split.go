@@ -173,7 +173,7 @@ type foldSplit struct {
 }
 
 func (s *foldSplit) rows(k int) [3][]int32 {
-	// The shuffled rows are dealt to the folds like cards, one stratum after another.
+	// The shuffled rows go to the folds round-robin, one stratum after another.
 	turns := make([]int, len(s.sizes))
 	for i := 1; i < len(turns); i++ {
 		turns[i] = turns[i-1] + int(s.sizes[i-1])

@@ -54,8 +54,8 @@ func (j *job) work() {
 	}
 }
 
-// patience is how long a helper watches for the next job before it sleeps. Waking takes about as long as a small part.
-const patience = 200 * time.Microsecond
+// spinTime is how long a helper watches for the next job before it sleeps. Waking takes about as long as a small part.
+const spinTime = 200 * time.Microsecond
 
 // assist helps until every thread has called it.
 func (c *crew) assist() {
@@ -65,7 +65,7 @@ func (c *crew) assist() {
 	}
 	for j := range c.jobs {
 		j.work()
-		for began := time.Now(); len(c.jobs) == 0 && time.Since(began) < patience; {
+		for began := time.Now(); len(c.jobs) == 0 && time.Since(began) < spinTime; {
 			continue
 		}
 	}

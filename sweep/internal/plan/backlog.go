@@ -41,17 +41,17 @@ func (s *Sweep) keeps(seed int32) (kept store.Kept) {
 	return kept
 }
 
-// A state is what a folder has of a run.
-type state int
+// progress is how much of a run a folder has.
+type progress int
 
 const (
-	absent     state = iota
-	incomplete       // it has a record, which lacks details that the spec keeps
+	absent     progress = iota
+	incomplete          // it has a record, which lacks details that the spec keeps
 	complete
 )
 
 // eachRun visits every run, with the index in held of its configuration.
-func (s *Sweep) eachRun(held *store.Snapshot, visit func(r run, cohort *Cohort, position int, state state)) {
+func (s *Sweep) eachRun(held *store.Snapshot, visit func(r run, cohort *Cohort, position int, progress progress)) {
 	for _, g := range s.groups {
 		positions := make([]int, len(g.members))
 		for i, member := range g.members {
@@ -59,13 +59,13 @@ func (s *Sweep) eachRun(held *store.Snapshot, visit func(r run, cohort *Cohort, 
 		}
 		for seed, cohort := range s.cohortOfEachSeed(g, func(counts [3]int) *Cohort { return g.cohorts[counts] }) {
 			for i, member := range g.members {
-				state := absent
+				progress := absent
 				if kept, finished := held.Kept(positions[i], seed); finished && kept.Has(s.keeps(int32(seed))) {
-					state = complete
+					progress = complete
 				} else if finished {
-					state = incomplete
+					progress = incomplete
 				}
-				visit(run{member.configuration, int32(seed)}, cohort, positions[i], state)
+				visit(run{member.configuration, int32(seed)}, cohort, positions[i], progress)
 			}
 		}
 	}
@@ -74,15 +74,15 @@ func (s *Sweep) eachRun(held *store.Snapshot, visit func(r run, cohort *Cohort, 
 // Backlog finds the missing runs of a shard. The snapshot comes from [store.ReadAs] with the sweep's plan.
 func (s *Sweep) Backlog(held *store.Snapshot, shard, shards int) *Backlog {
 	backlog := &Backlog{sweep: s, missing: make([][]run, len(s.Cohorts)), recorded: map[run]store.Outcome{}}
-	s.eachRun(held, func(r run, cohort *Cohort, position int, state state) {
+	s.eachRun(held, func(r run, cohort *Cohort, position int, progress progress) {
 		if s.shardOf(r, shards) != shard {
 			return
 		}
-		if backlog.Assigned++; state != complete {
+		if backlog.Assigned++; progress != complete {
 			backlog.missing[cohort.index] = append(backlog.missing[cohort.index], r)
 			backlog.Runs++
 		}
-		if state == incomplete {
+		if progress == incomplete {
 			record, _ := held.Record(position, int(r.seed))
 			backlog.recorded[r] = record.Outcome
 		}
@@ -109,9 +109,9 @@ func (s *Backlog) For(hardware store.Hardware) *Backlog {
 // UnfinishedShards lists, in order, the shards that have a missing run. It also counts those that have no runs at all.
 func (s *Sweep) UnfinishedShards(held *store.Snapshot, shards int) (unfinished []int, empty int) {
 	assigned, missing := make([]bool, shards), make([]bool, shards)
-	s.eachRun(held, func(r run, _ *Cohort, _ int, state state) {
+	s.eachRun(held, func(r run, _ *Cohort, _ int, progress progress) {
 		shard := s.shardOf(r, shards)
-		assigned[shard], missing[shard] = true, missing[shard] || state != complete
+		assigned[shard], missing[shard] = true, missing[shard] || progress != complete
 	})
 	for shard := range shards {
 		if missing[shard] {

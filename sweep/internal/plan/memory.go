@@ -22,7 +22,7 @@ const (
 	runGarbage         = 600
 )
 
-// A view of a problem remembers its recent replicates, up to about these limits.
+// A view of a problem caches its recent replicates, up to about these limits.
 const viewReplicateBytes, viewReplicates = 128 << 20, 1024
 
 // replicateBytes is what one replicate of a group's data takes: its own table or its row numbers, and its scaling.
@@ -35,8 +35,8 @@ func (s *Sweep) replicateBytes(g *group) int64 {
 	return 4*rows + columns*store.ColumnBytes
 }
 
-// remembered is what the views would hold of their replicates, all together and the largest alone.
-func (s *Sweep) remembered() (all, largest int64) {
+// cached is the bytes of replicates that the views would cache: all views together, and the largest alone.
+func (s *Sweep) cached() (all, largest int64) {
 	counted := map[*dataset.View]bool{}
 	for _, g := range s.groups {
 		if each := s.replicateBytes(g); !counted[g.view] {
@@ -47,9 +47,9 @@ func (s *Sweep) remembered() (all, largest int64) {
 	return all, largest
 }
 
-// releasesReplicates is true where the problems cannot all remember their replicates from one cohort to the next.
+// releasesReplicates is true where the problems cannot all cache their replicates from one cohort to the next.
 func (s *Sweep) releasesReplicates() bool {
-	all, _ := s.remembered()
+	all, _ := s.cached()
 	return all > min(1<<30, memory.Limit()/4)
 }
 
@@ -89,8 +89,8 @@ func (s *Sweep) resident() int64 {
 	return bytes
 }
 
-// A load is the missing runs of one cohort, as far as memory goes.
-type load struct {
+// A demand is the memory that the missing runs of one cohort need.
+type demand struct {
 	engine.Footprint
 	cohort *Cohort
 	runs   int
@@ -99,33 +99,33 @@ type load struct {
 	replicates int
 }
 
-// loads lists the cohorts that have missing runs. Their footprints are bounds.
-func (s *Backlog) loads(backend engine.CPU) (loads []load) {
+// demands has an entry for each cohort with missing runs. The footprints are upper bounds, which need no compiling.
+func (s *Backlog) demands(backend engine.CPU) (demands []demand) {
 	for i, runs := range s.missing {
 		if len(runs) == 0 {
 			continue
 		}
-		l, previous := load{Footprint: backend.FootprintBound(s.sweep.Cohorts[i].Recipe), cohort: s.sweep.Cohorts[i], runs: len(runs)}, membership{-1, -1}
+		d, previous := demand{Footprint: backend.FootprintBound(s.sweep.Cohorts[i].Recipe), cohort: s.sweep.Cohorts[i], runs: len(runs)}, membership{-1, -1}
 		for _, r := range runs {
 			if at := (membership{s.sweep.memberships[r.configuration].group, r.seed}); at != previous {
-				l.replicate, l.replicates, previous = max(l.replicate, s.sweep.replicateBytes(s.sweep.groups[at.group])), l.replicates+1, at
+				d.replicate, d.replicates, previous = max(d.replicate, s.sweep.replicateBytes(s.sweep.groups[at.group])), d.replicates+1, at
 			}
 		}
-		loads = append(loads, l)
+		demands = append(demands, d)
 	}
-	return loads
+	return demands
 }
 
-// bytes is the memory of so many of the runs in flight.
-func (l *load) bytes(runs int) int64 {
-	threads := (runs + l.Runs - 1) / l.Runs
-	return int64(threads)*l.Thread + int64(runs)*l.Run + int64(min(runs, l.replicates))*l.replicate
+// bytes is the memory for training that many runs at once.
+func (d *demand) bytes(runs int) int64 {
+	threads := (runs + d.Runs - 1) / d.Runs
+	return int64(threads)*d.Thread + int64(runs)*d.Run + int64(min(runs, d.replicates))*d.replicate
 }
 
 // perThread is the memory of one thread that is as full as the cohort can make it.
-func (l *load) perThread() int64 { return l.bytes(min(l.Runs, l.runs)) }
+func (d *demand) perThread() int64 { return d.bytes(min(d.Runs, d.runs)) }
 
-// Waves say which cohorts are too large to train with the others, on every thread at once.
+// Waves lists the cohorts that would not fit in memory on every thread at once. Each trains alone, a few runs at a time.
 type Waves struct {
 	// Runs counts the runs of those cohorts.
 	Runs int
@@ -142,64 +142,64 @@ func (s *Backlog) Waves(on engine.Backend) (*Waves, error) {
 	if err := memory.Check("the sweep", base); err != nil || !isCPU {
 		return waves, err
 	}
-	// What was in flight last may not have been collected when the next is allocated.
 	room, threads := memory.Limit()-base, min(backend.Threads(), s.Runs)
-	remembered := s.sweep.rememberedAtOnce()
-	fits := func(l *load) bool { return 2*int64(threads)*l.perThread()+remembered <= room }
-	for _, l := range s.loads(backend) {
-		if fits(&l) {
+	cached := s.sweep.cachedAtOnce()
+	// The factor 2 allows for the previous runs, which may not have been garbage-collected when the next are allocated.
+	fits := func(d *demand) bool { return 2*int64(threads)*d.perThread()+cached <= room }
+	for _, d := range s.demands(backend) {
+		if fits(&d) {
 			continue
 		}
 		var err error
-		if l.Footprint, err = backend.Footprint(l.cohort.Recipe); err != nil {
+		if d.Footprint, err = backend.Footprint(d.cohort.Recipe); err != nil {
 			return nil, err
 		}
-		if fits(&l) {
+		if fits(&d) {
 			continue
 		}
-		runs := min(l.runs, threads*l.Runs)
-		for runs > 1 && l.bytes(runs) > room {
+		runs := min(d.runs, threads*d.Runs)
+		for runs > 1 && d.bytes(runs) > room {
 			runs--
 		}
-		if err := memory.Check(fmt.Sprintf("one run of %d weights on %d training rows", l.cohort.Model.Weights, l.cohort.Counts[kernels.Train]), base+l.bytes(runs)); err != nil {
+		if err := memory.Check(fmt.Sprintf("one run of %d weights on %d training rows", d.cohort.Model.Weights, d.cohort.Counts[kernels.Train]), base+d.bytes(runs)); err != nil {
 			return nil, err
 		}
-		waves.runs[l.cohort.index], waves.Runs, waves.peak = runs, waves.Runs+l.runs, max(waves.peak, l.bytes(runs))
+		waves.runs[d.cohort.index], waves.Runs, waves.peak = runs, waves.Runs+d.runs, max(waves.peak, d.bytes(runs))
 	}
 	return waves, nil
 }
 
-func (s *Sweep) rememberedAtOnce() int64 {
-	all, largest := s.remembered()
+func (s *Sweep) cachedAtOnce() int64 {
+	all, largest := s.cached()
 	if s.releasesReplicates() {
 		return min(all, 2*largest)
 	}
 	return all
 }
 
-// Memory estimates the process's peak. The collector lets garbage grow until it equals what is in use, and keeps a tenth more mapped.
+// Memory estimates the process's peak. Go's collector lets the heap grow to twice what is live, and keeps a tenth more mapped: 2.2 times in all.
 func (s *Backlog) Memory(backend engine.CPU, waves *Waves) int64 {
-	const measured = 64 // cohorts; the smaller ones are taken to be like the last of these
-	loads := slices.DeleteFunc(s.loads(backend), func(l load) bool { return waves.runs[l.cohort.index] > 0 })
-	slices.SortFunc(loads, func(a, b load) int { return cmp.Compare(b.perThread(), a.perThread()) })
+	const measured = 64 // only the largest cohorts are compiled; the rest take the footprint of the last of those
+	demands := slices.DeleteFunc(s.demands(backend), func(d demand) bool { return waves.runs[d.cohort.index] > 0 })
+	slices.SortFunc(demands, func(a, b demand) int { return cmp.Compare(b.perThread(), a.perThread()) })
 	var inFlight int64
 	free, allocated := backend.Threads(), runGarbage*int64(s.Runs)
-	for i := range loads {
-		l := &loads[i]
+	for i := range demands {
+		d := &demands[i]
 		if i < measured {
-			l.Footprint, _ = backend.Footprint(l.cohort.Recipe) // planning has compiled it before
+			d.Footprint, _ = backend.Footprint(d.cohort.Recipe) // planning has compiled it before
 		} else {
-			l.Thread, l.Run = loads[measured-1].Thread, loads[measured-1].Run
+			d.Thread, d.Run = demands[measured-1].Thread, demands[measured-1].Run
 		}
-		// Making a machine or a replicate leaves as much garbage again, or twice as much.
-		allocated += 2*l.Thread*int64(min(backend.Threads(), l.runs)) + 3*int64(l.replicates)*l.replicate
+		// With the garbage from making them, a thread's machine allocates twice its size, and a replicate three times.
+		allocated += 2*d.Thread*int64(min(backend.Threads(), d.runs)) + 3*int64(d.replicates)*d.replicate
 	}
-	slices.SortFunc(loads, func(a, b load) int { return cmp.Compare(b.perThread(), a.perThread()) })
-	for _, l := range loads {
-		runs := min(l.runs, free*l.Runs)
-		inFlight, free = inFlight+l.bytes(runs), free-(runs+l.Runs-1)/l.Runs
+	slices.SortFunc(demands, func(a, b demand) int { return cmp.Compare(b.perThread(), a.perThread()) })
+	for _, d := range demands {
+		runs := min(d.runs, free*d.Runs)
+		inFlight, free = inFlight+d.bytes(runs), free-(runs+d.Runs-1)/d.Runs
 	}
-	resident, remembered := s.sweep.resident(), s.sweep.rememberedAtOnce()
-	live := resident + inFlight + remembered
+	resident, cached := s.sweep.resident(), s.sweep.cachedAtOnce()
+	live := resident + inFlight + cached
 	return min(programBytes+max(min(22*live/10, resident+allocated), resident+11*waves.peak/10), memory.Limit())
 }

@@ -73,7 +73,7 @@ type cohortIO struct {
 	// scalings holds the column scaling of each run in flight whose weights are kept. Holding its whole Data would keep
 	// its rows in memory after a GPU has copied them.
 	scalings []*[]engine.Affine
-	// releasesReplicates is true where the problems cannot all remember their replicates from one cohort to the next.
+	// releasesReplicates is true where the problems cannot all cache their replicates from one cohort to the next.
 	releasesReplicates bool
 }
 

@@ -8,11 +8,11 @@ import (
 // An assembler writes instructions, and collects them into as few calls of the vector machine as it can.
 type assembler struct {
 	*Machine
-	scratch *scratch
-	spills  *scratch // apart, because a buffer is released before the pending assignment that reads it is written
-	actions actions
-	code    []uint64
-	patches []patch
+	scratch     *scratch
+	spills      *scratch // apart, because a buffer is released before the pending assignment that reads it is written
+	actions     actions
+	code        []uint64
+	relocations []relocation
 
 	batch     *batch    // nil outside a loop over batches
 	condition *expr.Var // of the enclosing When
@@ -25,8 +25,8 @@ func fixed(at int) moving { return moving{at: at} }
 
 func (m moving) plus(offset int) moving { return moving{m.at + offset, m.step} }
 
-// A patch is a word of code that holds a moving operand.
-type patch struct {
+// A relocation is a word of code that holds a moving operand.
+type relocation struct {
 	word int
 	moving
 }
@@ -44,19 +44,19 @@ func (a *assembler) emit(instruction opcode.Instruction, operands ...moving) {
 	a.code = append(a.code, a.Set.Handler(instruction))
 	for _, operand := range operands {
 		if operand.step != 0 {
-			a.patches = append(a.patches, patch{len(a.code), operand})
+			a.relocations = append(a.relocations, relocation{len(a.code), operand})
 		}
 		a.code = append(a.code, uint64(operand.at))
 	}
 }
 
 // seal ends the code so far and takes it away.
-func (a *assembler) seal() (code []uint64, patches []patch) {
+func (a *assembler) seal() (code []uint64, relocations []relocation) {
 	a.emit(opcode.Instruction{Op: opcode.End})
-	code, patches = a.code, a.patches
-	a.code, a.patches = nil, nil
-	a.codeBytes += 8*cap(code) + 24*cap(patches)
-	return code, patches
+	code, relocations = a.code, a.relocations
+	a.code, a.relocations = nil, nil
+	a.codeBytes += 8*cap(code) + 24*cap(relocations)
+	return code, relocations
 }
 
 func (a *assembler) flush() {
@@ -87,10 +87,10 @@ func (a *assembler) forTiles(count int, body func()) {
 	a.flush()
 	body()
 	m := a.Machine
-	code, patches := a.seal()
+	code, relocations := a.seal()
 	a.do(func() {
 		for i := 0; i < count && !m.Stop.Load(); i++ {
-			for _, p := range patches {
+			for _, p := range relocations {
 				code[p.word] = uint64(p.at + i*p.step)
 			}
 			m.arena.Run(code, &m.sources, 1)
