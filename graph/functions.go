@@ -28,8 +28,8 @@ var unary = map[string]func(x node) node{
 	"tanh": of(expr.Tanh), "exp": exp, "expm1": of(expr.Expm1), "ln": ln, "log1p": log1p, "neg": negative,
 	"ceil":    func(x node) node { return negative(expr.Map(expr.Floor, negative(x))) },
 	"log2":    func(x node) node { return mul(number(math.Log2E), ln(x)) },
-	"sin":     func(x node) node { return sine(x, 0) },
-	"cos":     func(x node) node { return sine(x, 0.5) },
+	"sin":     expr.Sin,
+	"cos":     expr.Cos,
 	"square":  func(x node) node { return mul(x, x) },
 	"cube":    func(x node) node { return mul(mul(x, x), x) },
 	"inv":     func(x node) node { return div(number(1), x) },
@@ -43,7 +43,7 @@ var unary = map[string]func(x node) node{
 }
 
 var binary = map[string]func(a, b node) node{
-	"+": add, "-": sub, "⊙": mul, "÷": div, "^": power,
+	"+": add, "-": sub, "⊙": mul, "÷": div, "^": expr.Power,
 	"<": less, "<=": atMost, "==": between(expr.Equal),
 	">":  func(a, b node) node { return less(b, a) },
 	">=": func(a, b node) node { return atMost(b, a) },
@@ -56,38 +56,4 @@ func negative(x node) node { return mul(number(-1), x) }
 func log1p(x node) node {
 	u := add(x, number(1))
 	return add(ln(u), div(sub(x, sub(u, number(1))), u))
-}
-
-// sine is sin(x + phase·π): Taylor's series about the nearest zero, which is exact in float64 within ±π/2.
-func sine(x node, phase float64) node {
-	const piHigh, terms = 3.140625, 11 // piHigh is short, so that its multiples are exact
-	floor := of(expr.Floor)
-	k := floor(add(mul(x, number(1/math.Pi)), number(phase+0.5)))
-	turns := sub(k, number(phase))
-	r := sub(sub(x, mul(turns, number(piHigh))), mul(turns, number(math.Pi-piHigh)))
-	square, series := mul(r, r), number(0)
-	for n := terms - 1; n >= 0; n-- {
-		series = add(mul(series, square), number(float64(1-n%2*2)/math.Gamma(float64(2*n+2))))
-	}
-	odd := sub(k, mul(number(2), floor(mul(k, number(0.5)))))
-	return mul(mul(r, series), sub(number(1), mul(number(2), odd)))
-}
-
-// power multiplies out whole exponents, so that the base may be negative.
-func power(base, exponent node) node {
-	n := exponent.Value
-	switch {
-	case exponent.Op != expr.Const || n != math.Trunc(n) || math.IsInf(n, 0):
-		// The logarithm is kept from a base of 0, where the power is 0, 1 or infinite, and is taken to be flat.
-		atZero := div(atMost(exponent, number(0)), atMost(number(0), exponent))
-		return expr.Map(expr.Select, base, exp(mul(exponent, ln(expr.Map(expr.Select, base, base, number(1))))), atZero)
-	case n < 0:
-		return div(number(1), power(base, number(-n)))
-	case n == 0:
-		return expr.SpreadTo(number(1), base.Width)
-	case math.Mod(n, 2) == 1:
-		return mul(base, power(base, number(n-1)))
-	}
-	half := power(base, number(n/2))
-	return mul(half, half)
 }

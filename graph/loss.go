@@ -30,11 +30,14 @@ type LossKind struct {
 	NeedsClasses, NeedsRows bool
 	// HasBand is true if training narrows the setting [Band].
 	HasBand bool
+	// Smooths is true if the setting [Smoothing] softens the targets.
+	Smooths bool
 }
 
 var losses = map[string]LossKind{
 	"squared":          {Loss: Loss{Build: squared}, OfDifference: true},
-	"cross-entropy":    {Loss: Loss{Build: crossEntropy}, NeedsClasses: true},
+	"cross-entropy":    {Loss: Loss{Build: crossEntropy}, NeedsClasses: true, Smooths: true},
+	"huber":            {Loss: Loss{Build: huber}, Declared: huberKeys},
 	"exponential":      {Loss: Loss{Build: exponential}, Declared: exponentialKeys, HasBand: true},
 	"minimum-variance": {Loss: Loss{Build: minimumVariance}, Declared: minimumVarianceKeys, OfDifference: true, NeedsRows: true},
 }
@@ -43,7 +46,10 @@ var losses = map[string]LossKind{
 const (
 	alphaSetting    = "alpha"
 	varianceSetting = "variance_weight"
-	Band            = "(band)" // the error that the exponential loss tolerates
+	deltaSetting    = "huber_delta"
+	// These two are 0 wherever a loss is measured and not minimised.
+	Band      = "(band)"      // the error that the exponential loss tolerates
+	Smoothing = "(smoothing)" // the share of a cross-entropy's target that is spread over all classes
 )
 
 var (
@@ -51,6 +57,8 @@ var (
 	_                   = exponentialKeys.Number(alphaSetting, 0.5, 1e-6, 30, "the steepness of the exponential loss")
 	minimumVarianceKeys = &key.Group{Owner: "the minimum-variance loss"}
 	_                   = minimumVarianceKeys.Number(varianceSetting, 1, 0, 1e6, "the weight of the variance in the minimum-variance loss")
+	huberKeys           = &key.Group{Owner: "the Huber loss"}
+	_                   = huberKeys.Number(deltaSetting, 1, 1e-12, 1e12, "the scaled error beyond which the Huber loss is a straight line")
 )
 
 // Losses lists the built-in error functions.
@@ -76,17 +84,21 @@ func squared(_ *Builder, output, target *G.Node) *G.Node { return mean(square(mi
 // crossEntropy is the mean over rows of −Σ target·log(probability). It is taken from the logits, so it is finite for any.
 func crossEntropy(b *Builder, _, target *G.Node) *G.Node {
 	logits := b.Logits()
+	smooth := func(target *G.Node) *G.Node {
+		share, classes := b.setting(Smoothing), max(b.Outputs(), 2)
+		return plus(times(target, minus(b.Number(1), share)), times(share, b.Number(1/float64(classes))))
+	}
 	switch b.definition.Output {
 	case "softmax":
 		shifted := belowRowMaximum(logits)
 		normaliser := G.Must(G.Log(G.Must(G.Sum(G.Must(G.Exp(shifted)), 1))))
-		return mean(minus(normaliser, G.Must(G.Sum(times(target, shifted), 1))))
+		return mean(minus(normaliser, G.Must(G.Sum(times(smooth(target), shifted), 1))))
 	case "tanh": // (1 + tanh z)/2 is the sigmoid of 2z
 		logits, target = times(logits, b.Number(2)), times(plus(target, b.Number(1)), b.Number(0.5))
 	case "linear":
 		panic("cross-entropy needs softmax, sigmoid or tanh outputs, not linear ones")
 	}
-	return mean(G.Must(G.Sum(minus(softplus(b, logits), times(target, logits)), 1)))
+	return mean(G.Must(G.Sum(minus(softplus(b, logits), times(smooth(target), logits)), 1)))
 }
 
 // softplus is log(1 + eˣ) = (x + |x|)/2 + log(1 + e^−|x|), with |x| written so that its slope at 0 is 1.
@@ -94,6 +106,14 @@ func softplus(b *Builder, x *G.Node) *G.Node {
 	sign := minus(times(G.Must(G.Gte(x, b.Number(0), true)), b.Number(2)), b.Number(1))
 	size := times(x, sign)
 	return plus(times(plus(x, size), b.Number(0.5)), G.Must(G.Log1p(G.Must(G.Exp(G.Must(G.Neg(size)))))))
+}
+
+// huber is the mean of e²/2 where |e| ≤ δ, and of δ·(|e| − δ/2) elsewhere.
+func huber(b *Builder, output, target *G.Node) *G.Node {
+	e, delta, half := minus(output, target), b.setting(deltaSetting), b.Number(0.5)
+	size := G.Must(G.Abs(e))
+	within, beyond := G.Must(G.Lte(size, delta, true)), G.Must(G.Gt(size, delta, true))
+	return mean(plus(times(half, square(times(e, within))), times(times(minus(size, times(half, delta)), beyond), delta)))
 }
 
 // steepest is the exponent past which the exponential loss goes on as a straight line, so that a squared gradient

@@ -4,6 +4,7 @@ import (
 	"hash"
 	"hash/fnv"
 	"maps"
+	"math"
 	"slices"
 
 	G "gorgonia.org/gorgonia"
@@ -16,7 +17,9 @@ type unit struct {
 }
 
 var (
-	activations = map[string]unit{"tanh": {tanh, 0}, "sigmoid": {sigmoid, 0}, "relu": {relu, 0}, "softsign": {softsign, 0}}
+	activations = map[string]unit{
+		"tanh": {tanh, 0}, "sigmoid": {sigmoid, 0}, "relu": {relu, 0}, "softsign": {softsign, 0}, "gelu": {gelu, 0}, "silu": {silu, 0},
+	}
 	outputUnits = map[string]unit{"tanh": {tanh, 0}, "sigmoid": {sigmoid, 0}, "linear": {linear, 0}, "softmax": {softmax, 0}}
 )
 
@@ -40,6 +43,21 @@ func relu(b *Builder, net *G.Node) *G.Node { return times(net, G.Must(G.Gt(net, 
 
 func softsign(b *Builder, net *G.Node) *G.Node {
 	return G.Must(G.HadamardDiv(net, plus(G.Must(G.Abs(net)), b.Number(1))))
+}
+
+// gelu is Hendrycks and Gimpel's x·Φ(x) in its tanh form, x/2·(1 + tanh(√(2/π)·(x + 0.044715x³))), which is within 5e-4 of the other.
+func gelu(b *Builder, net *G.Node) *G.Node {
+	scale := math.Sqrt(2 / math.Pi)
+	return gated(b, net, times(net, plus(times(b.Number(0.044715*scale), square(net)), b.Number(scale))))
+}
+
+// silu is x·sigmoid(x).
+func silu(b *Builder, net *G.Node) *G.Node { return gated(b, net, times(b.Number(0.5), net)) }
+
+// gated is x/2·(1 + tanh u).
+func gated(b *Builder, x, u *G.Node) *G.Node {
+	half := times(b.Number(0.5), x)
+	return plus(times(half, tanh(b, u)), half)
 }
 
 // softmax replaces Gorgonia's, which overflows on large logits.

@@ -1,6 +1,8 @@
 package kernels
 
 import (
+	"strings"
+
 	"github.com/myriad/myriad/internal/expr"
 	"github.com/myriad/myriad/internal/program"
 )
@@ -62,9 +64,16 @@ func Compile(recipe Recipe, options Options) (compiled *program.Program, err err
 
 // CompileRows returns a program whose Finish stores a value for each training row in a variable, and whose only state is the weights.
 // It is traced as if the row were the only one, so a sum or a mean over rows gives the row's own term.
+// The settings that only training gives a value, whose names are in parentheses, are 0.
 func CompileRows(model *program.Model, precision Precision, value func(s *Step) Value) (p *program.Program, values *expr.Var, err error) {
 	defer expr.Recover(&err)
-	s := newStep(Recipe{Model: model, Precision: precision, Counts: [3]int{Train: 1}}, Options{})
+	fixed := program.Settings{}
+	for _, name := range model.Settings {
+		if strings.HasPrefix(name, "(") {
+			fixed[name] = 0
+		}
+	}
+	s := newStep(Recipe{Model: model, Precision: precision, Fixed: fixed, Counts: [3]int{Train: 1}}, Options{})
 	p = s.program
 	p.Status.Kind, p.Epochs.Kind = expr.Temp, expr.Temp
 	p.Finish = s.section(func() {
@@ -81,6 +90,9 @@ func CompileRows(model *program.Model, precision Precision, value func(s *Step) 
 	p.Schedule()
 	return p, values, nil
 }
+
+// Batches is the number of batches in an epoch.
+func (r Recipe) Batches() int { return (r.Counts[Train]-1)/r.BatchRows() + 1 }
 
 // BatchRows is the number of rows in a full batch.
 func (r Recipe) BatchRows() int {

@@ -45,12 +45,14 @@ func (s *Step) Line(w, p Value) *Line {
 // Slope is p·g at w + t·p. It needs no backward pass.
 func (l *Line) Slope(t Value) Value {
 	s := l.step
-	if s.options.Oracle {
-		_, gradient := l.Gradient(t)
-		return s.result(gradient.Mul(l.p).sum(), "line slope", l.call, t)
+	var slope Value
+	if point := l.point(t); s.options.Oracle {
+		_, gradient := s.gradient(point, nil)
+		slope = gradient.Mul(l.p).sum()
+	} else {
+		slope = s.derivativeAlong(1, point, l.p, l.products(t), l.rates()).Add(s.penalty(point, 1).Mul(l.p).sum())
 	}
-	point := l.point(t)
-	slope := s.derivativeAlong(1, point, l.p, l.products(t), l.rates()).Add(s.penalty(point, 1).Mul(l.p).sum())
+	s.evaluated(Batch, Value{}, slope)
 	return s.result(slope, "line slope", l.call, t)
 }
 
@@ -62,6 +64,7 @@ func (l *Line) Curvature() Value {
 // Gradient is the objective and its gradient at w + t·p.
 func (l *Line) Gradient(t Value) (objective, gradient Value) {
 	objective, gradient = l.step.gradient(l.point(t), l.products(t))
+	l.step.evaluated(Batch, objective, gradient)
 	return l.step.result(objective, "line objective", l.call, t), l.step.result(gradient, "line gradient", l.call, t)
 }
 

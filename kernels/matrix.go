@@ -215,6 +215,8 @@ func (s *Step) GaussNewton(w Value) Matrix {
 		expr.Fail("the network has %d weights, and a Gauss–Newton matrix allows %d; train it with scg or lbfgs", m.Weights, MaxGaussNewtonWeights)
 	}
 	gram := s.instantiate(expr.GaussNewton(m.Loss, m.Net, m.Output, m.Weights), w, s.part(), nil).node
+	// Each output's row of J is a gradient, of about 3N multiplications for N weights, and its outer product takes N²/2 more.
+	s.charge(evaluation{part: Batch, cost: float64(m.Outputs) * (1 + float64(m.Weights)/6), derivatives: []*expr.Node{gram}})
 	return s.matrix(expr.Whole(gram)).as("gauss-newton", w, s.own.statements)
 }
 

@@ -58,6 +58,7 @@ func (s *Step) at(w, v Value, function string, args ...any) Value {
 // Gradient is the objective at w and its gradient: the mean loss over the batch, plus any penalty.
 func (s *Step) Gradient(w Value) (objective, gradient Value) {
 	objective, gradient = s.gradient(w, nil)
+	s.evaluated(Batch, objective, gradient)
 	return s.at(w, objective, "Gradient", "objective"), s.at(w, gradient, "Gradient")
 }
 
@@ -69,6 +70,7 @@ func (s *Step) GradientWithOffset(w, offset Value) Value {
 		shortcuts = append(shortcuts, expr.Shortcut{From: m.Output, To: m.Net, Slope: offset.expr()})
 	}
 	_, gradient := s.gradient(w, nil, shortcuts...)
+	s.evaluated(Batch, Value{}, gradient)
 	return s.at(w, gradient, "GradientWithOffset", offset)
 }
 
@@ -105,7 +107,9 @@ func (s *Step) Curvature(p Value) Value {
 
 func (s *Step) curvature(w, p Value, bound, rates binding) Value {
 	s.refuseOracle("exact curvature")
-	return s.derivativeAlong(2, w, p, bound, rates).Add(s.penalty(w, 2).Mul(p.Square()).sum())
+	curvature := s.derivativeAlong(2, w, p, bound, rates).Add(s.penalty(w, 2).Mul(p.Square()).sum())
+	s.evaluated(Batch, Value{}, curvature)
+	return curvature
 }
 
 // derivativeAlong is a derivative of the loss at w in the direction p, in forward mode.
@@ -141,18 +145,23 @@ func (s *Step) GradientMoments(w Value) (sum, squares Value) {
 		sum = s.instantiate(expr.SumOuter(backward.Terms), w, Train, nil).Scale(rows)
 		squares = s.instantiate(expr.SumOuter(backward.Squares()), w, Train, nil).Scale(rows * rows)
 	}
+	s.evaluated(Train, Value{}, sum, squares)
 	return s.at(w, sum, "GradientMoments", "sum"), s.at(w, squares, "GradientMoments", "squares")
 }
 
 // HessianDiagonal is Optimal Brain Damage's second derivative of the training loss in each weight.
 func (s *Step) HessianDiagonal(w Value) Value {
 	s.refuseOracle("the diagonal of the Hessian")
-	return s.at(w, s.instantiate(expr.SumOuter(expr.Differentiate(s.Model().Loss).Diagonal()), w, Train, nil), "HessianDiagonal")
+	diagonal := s.instantiate(expr.SumOuter(expr.Differentiate(s.Model().Loss).Diagonal()), w, Train, nil)
+	s.evaluated(Train, Value{}, diagonal)
+	return s.at(w, diagonal, "HessianDiagonal")
 }
 
 // Loss is the model's loss at w over a part, with no penalty.
 func (s *Step) Loss(w Value, part Part) Value {
-	return s.at(w, s.loss(w, part, s.keptAt(w, part)), "Loss", part)
+	loss := s.loss(w, part, s.keptAt(w, part))
+	s.evaluated(part, loss)
+	return s.at(w, loss, "Loss", part)
 }
 
 func (s *Step) loss(w Value, part Part, bound binding) Value {
@@ -175,7 +184,9 @@ func (s *Step) LossInUnits(w Value, part Part) Value {
 			bound[n] = s.Targets().Mul(s.Units()).node
 		}
 	}
-	return s.at(w, s.instantiate(m.Loss, w, part, bound), "LossInUnits", part)
+	loss := s.instantiate(m.Loss, w, part, bound)
+	s.evaluated(part, loss)
+	return s.at(w, loss, "LossInUnits", part)
 }
 
 // Net is each row's outputs at w before squashing.
@@ -203,7 +214,9 @@ func (s *Step) Units() Value {
 
 // SumRows adds up a value over the rows of a part, and over its outputs.
 func (s *Step) SumRows(part Part, v Value) Value {
-	return Value{node: s.overRows(part, expr.SumRows(v.expr()))}.as("sum rows", part, v)
+	sum := Value{node: s.overRows(part, expr.SumRows(v.expr()))}
+	s.evaluated(part, sum)
+	return sum.as("sum rows", part, v)
 }
 
 // overRows makes a sum over rows go over those of a part, in the current region.

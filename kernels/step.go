@@ -20,6 +20,8 @@ type Step struct {
 	own      ownCode
 
 	weights, status, epoch Value
+	// conditionalRows adds up the cost of the When bodies executed, as rows of a gradient, and lostRows is its rounding error.
+	conditionalRows, lostRows Value
 	objective
 }
 
@@ -29,6 +31,7 @@ func newStep(recipe Recipe, options Options) *Step {
 	s.begin()
 	s.begin()
 	s.weights, s.status, s.epoch = s.newState("weights", expr.Vector), s.newState("status", expr.Scalar), s.newState("epoch", expr.Scalar)
+	s.conditionalRows, s.lostRows = s.newState("(conditional rows)", expr.Scalar), s.newState("(lost rows)", expr.Scalar)
 	s.program = &program.Program{
 		Weights: s.weights.state.variable, Status: s.status.state.variable, Epochs: s.epoch.state.variable,
 		BatchRows: &expr.Var{Name: "batch rows", Kind: expr.Temp, Width: 1},
@@ -51,6 +54,10 @@ func (s *Step) Weights() Value { return s.weights.as("weights") }
 
 // Epoch is the number of the current epoch, from 1.
 func (s *Step) Epoch() Value { return s.epoch.as("epoch") }
+
+// StepNumber is the number of the optimizer's current step, from 1, counted through all epochs.
+// It begins anew when a restart clears the optimizer's states.
+func (s *Step) StepNumber() Value { return s.Setting(program.StepNumberSetting) }
 
 // Vector is the state of that name with a number for each weight. States begin at zero.
 func (s *Step) Vector(name string) Value { return s.state(name, expr.Vector).as("vector", name) }
@@ -190,10 +197,13 @@ func (s *Step) When(condition Value, body func()) {
 	when := &program.When{Condition: s.materialize(expr.Scalar, condition)}
 	s.endRegion()
 	s.condition = when.Condition
-	when.Body = s.section(body)
+	when.Body = s.section(s.metered(body))
 	s.condition = outer
 	s.body = append(s.body, when)
 }
+
+// Batches is the number of batches, and so of steps, in an epoch.
+func (s *Step) Batches() int { return s.recipe.Batches() }
 
 // HasBatches reports whether an epoch has more than one batch.
 func (s *Step) HasBatches() bool { return s.recipe.BatchRows() < s.Count(Train) }

@@ -18,6 +18,7 @@ type tracer struct {
 	condition *expr.Var // of the innermost When
 	interner  expr.Interner
 	carried   map[*expr.Node]*expr.Var
+	meter     *meter // nil outside an optimizer's step
 }
 
 type region struct {
@@ -55,6 +56,7 @@ func (t *tracer) change(st *state, value *expr.Node) {
 		t.changed = append(t.changed, st)
 	}
 	st.value = value
+	t.meter.store(value)
 }
 
 // endRegion stores the changed states.
@@ -101,6 +103,7 @@ func (t *tracer) materialize(domain expr.Domain, v Value) *expr.Var {
 	if value.Domain != domain && value.Domain != expr.Scalar {
 		expr.Fail("a %v is given where a %v is needed", value.Domain, domain)
 	}
+	t.meter.store(value)
 	variable := &expr.Var{Kind: expr.Temp, Domain: domain, Width: 1}
 	t.assign(t.now(), variable, value)
 	return variable

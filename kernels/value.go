@@ -143,6 +143,21 @@ func (v Value) Exp() Value { return apply(expr.Exp, v) }
 // Log is the natural logarithm of v.
 func (v Value) Log() Value { return apply(expr.Log, v) }
 
+// Pow is v to the power w. v must not be negative, unless w is a whole [Number].
+func (v Value) Pow(w Value) Value {
+	return Value{node: expr.Power(v.expr(), w.expr()), fromVector: v.isVector() || w.isVector()}.as("pow", v, w)
+}
+
+// Cos is the cosine of v.
+func (v Value) Cos() Value {
+	return Value{node: expr.Cos(v.expr()), fromVector: v.isVector()}.as("cos", v)
+}
+
+// Sin is the sine of v.
+func (v Value) Sin() Value {
+	return Value{node: expr.Sin(v.expr()), fromVector: v.isVector()}.as("sin", v)
+}
+
 // Less is the condition v < w. Like every comparison it is false for NaN.
 func (v Value) Less(w Value) Value { return apply(expr.Less, v, w) }
 

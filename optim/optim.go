@@ -30,11 +30,11 @@ type Kind struct {
 	// New, if not nil, takes the place of Optimizer, and makes one from the values of those keys. It suits keys
 	// that change what a step does, since optimizers that differ are compiled apart. Numbers reach [kernels.Step.Setting] without it.
 	New func(Choices) Optimizer
-	// Gradients is the nominal number of full gradients in an epoch.
+	// Deprecated: Gradients has no effect. A step's work is counted from the calls that it makes.
 	Gradients int
 }
 
-// Define makes a kind of an optimizer that takes one gradient in each step.
+// Define makes a kind of an optimizer.
 func Define(name string, optimizer Optimizer, defaults Choices) Kind {
-	return Kind{Name: name, Optimizer: optimizer, Defaults: defaults, Gradients: 1}
+	return Kind{Name: name, Optimizer: optimizer, Defaults: defaults}
 }

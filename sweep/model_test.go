@@ -59,7 +59,7 @@ func TestTheChoiceAllowsForEasyReplicates(t *testing.T) {
 		runs, start, done := make([]engine.Run, cohort.Runs), cohort.Run, cohort.Done
 		cohort.Run = func(i int) engine.Run { runs[i] = start(i); return runs[i] }
 		cohort.Done = func(i int, result *engine.Result) error {
-			const validationLoss = 4
+			const validationLoss = 5
 			result.Outputs[validationLoss] = float64(runs[i].Seed/2) + runs[i].Settings["decay"]
 			return done(i, result)
 		}

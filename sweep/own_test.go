@@ -182,7 +182,7 @@ func TestOwnNamesDoNotReachMyriadsOwn(t *testing.T) {
 		return losses(run(t, s, t.TempDir(), sweep.Options{}))
 	}
 	want := momentum("velocity", "factor")
-	for state, factor := range map[string]string{"weights": "alpha", "status": "sigma", "epoch": "prune_share", "best": "band"} {
+	for state, factor := range map[string]string{"weights": "alpha", "status": "sigma", "epoch": "prune_share", "best": "band", "spent": "budget", "mean": "beta1"} {
 		if got := momentum(state, factor); !slices.Equal(got, want) {
 			t.Errorf("with the state %q and the key %q the losses are %v, not %v", state, factor, got, want)
 		}

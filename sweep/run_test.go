@@ -178,6 +178,7 @@ func TestBadInputIsRefusedBeforeAnythingIsWritten(t *testing.T) {
 		{set: "data.target=z", want: `"z"`},
 		{set: "train.momentum=0.9", want: "--set train.momentum: no method uses it"},
 		{set: "method.scg.rate=0.1", want: "method.1.rate: this method does not use it"},
+		{set: "train.budget=1.5", want: "budget: 1.5 is less than the 2 gradients"},
 		{set: "train.rate=0.5", want: "it would change nothing"},
 		{set: "data.split=1,0,0", want: "s.toml:16: method.3: stop"},
 		{set: "data.split=0.025,0.5,0.475 method.prune-magnitude.prune=statistical", want: "more than one training row"},

@@ -56,10 +56,16 @@ func features() []Workload {
 		all = append(all, small.With(optimizer, choices{"optimizer": optimizer}))
 	}
 	all = append(all, small.With("scg-exact", choices{"curvature": "exact"}), online.With("momentum", choices{"momentum": 0.5}))
+	all = append(all,
+		small.With("budget", choices{"budget": 400}), small.With("target", choices{"stop": "loss:0"}),
+		small.With("adamw", choices{"optimizer": "adam", "weight_decay": 0.01}),
+		small.With("adamw-cosine", choices{"optimizer": "adam", "weight_decay": 0.01, "schedule": "cosine", "warmup": 10}),
+		online.With("online-cosine", choices{"schedule": "cosine", "warmup": 10}))
 	for _, loss := range graph.Losses() {
 		w := small.With(loss, choices{"loss": loss})
 		if loss == "cross-entropy" {
 			w.Sizes = []int{10, 10, 2}
+			all = append(all, w.With("label-smoothing", choices{"label_smoothing": 0.1}))
 		}
 		all = append(all, w)
 	}

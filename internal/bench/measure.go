@@ -17,6 +17,7 @@ import (
 	"github.com/myriad/myriad/internal/expr"
 	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/optim/methods"
 )
 
 // Options say how long to measure.
@@ -104,7 +105,7 @@ func Measure(ctx context.Context, backend engine.Backend, w Workload, options Op
 	}
 	r.Seconds, r.Loss = median(r.Samples), min(median(last.losses), math.MaxFloat64)
 	r.Spread = (slices.Max(r.Samples) - slices.Min(r.Samples)) / 2 / r.Seconds
-	r.RunEpochsPerSecond, r.GradientsPerSecond = 1/r.Seconds, float64(j.Gradients)/r.Seconds
+	r.RunEpochsPerSecond, r.GradientsPerSecond = 1/r.Seconds, last.gradients/max(1, sum(last.epochs))/r.Seconds
 	if err := j.addArithmetic(ctx, backend, &r); err != nil {
 		return r, err
 	}
@@ -150,17 +151,17 @@ func (j *job) fitRuns(ctx context.Context, backend engine.Backend, seconds float
 	}
 }
 
-// An outcome has an entry for each run.
+// An outcome has the totals of some runs, and an entry for each.
 type outcome struct {
-	seconds        float64
-	epochs, losses []float64
-	solved         []float64 // the epochs of the runs that were
+	seconds, gradients float64
+	epochs, losses     []float64
+	solved             []float64 // the epochs of the runs that were
 }
 
 // cohort returns some runs of the workload, with no Done.
 func (j *job) cohort(recipe kernels.Recipe, runs, epochs int) *engine.Cohort {
 	settings := maps.Clone(j.Settings)
-	settings["epochs"], settings[targetSetting] = float64(epochs), j.target
+	settings["epochs"], settings[methods.TargetSetting] = float64(epochs), j.target
 	return &engine.Cohort{Recipe: recipe, Runs: runs, Planned: runs, Run: func(i int) engine.Run {
 		return engine.Run{Seed: uint64(i), Data: j.view.Replicate(i), Settings: settings}
 	}}
@@ -171,12 +172,13 @@ func (j *job) train(ctx context.Context, backend engine.Backend, recipe kernels.
 	var lock sync.Mutex
 	cohort := j.cohort(recipe, runs, epochs)
 	cohort.Done = func(i int, result *engine.Result) error {
-		if o.epochs[i], o.losses[i] = float64(result.Epochs), j.Outcome(result).Loss[kernels.Train]; math.IsNaN(o.losses[i]) {
+		run := j.Outcome(result)
+		if o.epochs[i], o.losses[i] = float64(result.Epochs), run.Loss[kernels.Train]; math.IsNaN(o.losses[i]) {
 			o.losses[i] = math.Inf(1)
 		}
-		if result.Status == kernels.Solved {
-			lock.Lock()
-			defer lock.Unlock()
+		lock.Lock()
+		defer lock.Unlock()
+		if o.gradients += run.Gradients; result.Status == kernels.Solved {
 			o.solved = append(o.solved, o.epochs[i])
 		}
 		return nil
@@ -187,27 +189,14 @@ func (j *job) train(ctx context.Context, backend engine.Backend, recipe kernels.
 	return o, err
 }
 
-// untilLoss is a method that also ends, as solved, once its training loss is low enough.
-type untilLoss struct{ kernels.Method }
+const targetRuns = 64
 
-const (
-	targetSetting = "target loss" // a setting, so that the kernel can be compiled before the target is known
-	targetRuns    = 64
-)
-
+// untilTarget is the workload as if it also had stop = "loss:X". X is a setting, so the kernel can be compiled before the target is known.
 func (j *job) untilTarget() kernels.Recipe {
-	recipe := j.recipe
-	recipe.Method = untilLoss{recipe.Method}
+	recipe, method := j.recipe, j.Method
+	method.UntilLoss = true
+	recipe.Method = method
 	return recipe
-}
-
-func (m untilLoss) Trace(s *kernels.Step) func() {
-	finish := m.Method.Trace(s)
-	s.Override(graph.Band, kernels.Number(0))
-	reached := s.LossInUnits(s.Weights(), kernels.Train).AtMost(s.Setting(targetSetting))
-	s.Withdraw(kernels.Finished, reached)
-	s.Halt(kernels.Solved, reached)
-	return finish
 }
 
 // addTarget counts epochs in runs of their own, since looking at the loss in every epoch takes time.

@@ -1,9 +1,13 @@
 package conformance
 
 import (
+	"testing"
+
 	G "gorgonia.org/gorgonia"
 
 	"github.com/myriad/myriad/graph"
+	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/optim"
 )
 
 // ownComponents is a network with a setting and Gorgonia's softmax, under a loss that centres each output's errors over the rows.
@@ -23,4 +27,27 @@ var ownComponents = graph.Definition{
 			return G.Must(G.Square(G.Must(G.BroadcastSub(errors, means, nil, []byte{0}))))
 		},
 	}},
+}
+
+// doubting is descent whose work varies. Its rate follows the step's number, and it takes a second gradient after a bad step.
+type doubting struct{}
+
+func (doubting) Step(s *kernels.Step) {
+	w, t := s.Weights(), s.StepNumber()
+	rate := s.Setting("rate").Mul(t.Pow(kernels.Number(-0.3))).Mul(t.Cos().Add(kernels.Number(1.5)))
+	before, g := s.Gradient(w)
+	w.Set(w.Sub(g.Mul(rate)))
+	s.When(s.Loss(w, kernels.Batch).Greater(before.Scale(0.6)), func() {
+		_, g := s.Gradient(w)
+		w.Set(w.Sub(g.Mul(rate)))
+	})
+}
+
+// ownStep trains it to a budget, which ends the longest run.
+func (s *suite) ownStep(t *testing.T) {
+	choices := optim.Choices{"optimizer": "sgd", "batch": 4, "rate": 0.1, "epochs": 7, "budget": 13, "schedule": "linear", "precision": "float64"}
+	configuration, recipe := tiny.Configure(t, choices, nil)
+	configuration.Method.Optimizer, configuration.Method.Own = doubting{}, true
+	recipe.Method = configuration.Method
+	s.compareTraining(t, "own step with a budget", tiny, recipe, configuration.Settings)
 }

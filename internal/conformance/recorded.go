@@ -31,7 +31,7 @@ func decode[T any](name string) (value T) {
 }
 
 // recordedProblem is the data and starting weights of all the recorded results: a 3-4-1 network on 40 rows.
-func recordedProblem(output string) (Problem, *engine.Data, []float64) {
+func recordedProblem(activation, output string) (Problem, *engine.Data, []float64) {
 	data := &engine.Data{Table: &engine.Table{Inputs: 3, Targets: 1}}
 	for i, row := range must(csv.NewReader(bytes.NewReader(must(testdata.ReadFile("testdata/snns.csv")))).ReadAll())[1:] {
 		for _, cell := range row {
@@ -39,7 +39,11 @@ func recordedProblem(output string) (Problem, *engine.Data, []float64) {
 		}
 		data.Rows[kernels.Train] = append(data.Rows[kernels.Train], int32(i))
 	}
-	p := Problem{Layers: layers(3, 4, 1, output), Counts: data.Counts()}
+	p := Problem{Layers: layers(3, 4, 1, output), Counts: data.Counts(), Classes: output == "sigmoid"}
+	for i := 3; p.Classes && i < len(data.Table.Values); i += 4 { // the class is the target's sign
+		data.Table.Values[i] = indicator(data.Table.Values[i] > 0)
+	}
+	p.Activation = activation
 	return p, data, must(p.Join(decode[struct{ Layers []mlp.Layer }]("snns.json").Layers))
 }
 
@@ -47,7 +51,7 @@ func recordedProblem(output string) (Problem, *engine.Data, []float64) {
 func SNNS(t *testing.T, backend engine.Backend) {
 	epochs := []float64{1, 2, 3, 5, 8, 12}
 	losses := []float64{0.4930314, 0.4133568, 0.3165075, 0.2857092, 0.1820043, 0.1699360}
-	p, data, start := recordedProblem("linear")
+	p, data, start := recordedProblem("tanh", "linear")
 	configuration, recipe := p.Configure(t, optim.Choices{"sigma": 1e-4, "precision": "float64"}, start)
 	var runs []engine.Run
 	for _, limit := range epochs {
@@ -59,16 +63,16 @@ func SNNS(t *testing.T, backend engine.Backend) {
 	}
 }
 
-// recorded follows the trajectories that testdata/trajectories.py has computed with PyTorch.
+// recorded follows the trajectories that testdata/trajectories.py has computed with PyTorch and optax.
 func (s *suite) recorded(t *testing.T) {
 	t.Run("snns", func(t *testing.T) { SNNS(t, s.backend) })
 	for _, c := range decode[[]struct {
-		Name, Output string
-		Choices      optim.Choices
-		Weights      map[int][]float64 // by epoch
+		Name, Activation, Output string
+		Choices                  optim.Choices
+		Weights                  map[int][]float64 // by epoch
 	}]("trajectories.json") {
 		s.each(t, c.Name, func(t *testing.T, precision kernels.Precision) {
-			p, data, start := recordedProblem(c.Output)
+			p, data, start := recordedProblem(c.Activation, c.Output)
 			configuration, recipe := p.Configure(t, with(c.Choices, optim.Choices{"precision": string(precision)}), start)
 			var runs []engine.Run
 			for epoch := range c.Weights {

@@ -20,7 +20,7 @@ var rowMethods = []optim.Choices{
 	{"optimizer": "sgd", "penalty": "elimination", "penalty_schedule": "adaptive", "penalty_step": 0.01, "stop": "none"},
 	{"optimizer": "adam", "rate": 0.005, "prune": "magnitude", "stop": "none"},
 	{"optimizer": "sgd", "rate_factor": 0.5, "penalty": "decay", "penalty_schedule": "late", "penalty_strength": 0.1},
-	{"optimizer": "sgd", "shuffle": false, "stop": "pq:0.1"},
+	{"optimizer": "sgd", "shuffle": false, "stop": "pq:0.1", "schedule": "cosine", "warmup": 1.5},
 }
 
 // rows trains random networks row by row, for which backends have layouts of their own.

@@ -28,16 +28,18 @@ var endings = []struct {
 }{
 	{"linear", "squared", false}, {"softmax", "cross-entropy", true}, {"tanh", "exponential", true},
 	{"linear", "minimum-variance", false}, {"sigmoid", "cross-entropy", true}, {"softmax", "squared", true},
-	{"tanh", "cross-entropy", true},
+	{"tanh", "cross-entropy", true}, {"linear", "huber", false},
 }
 
 // randomShape takes units and losses in turn, and rows so that consecutive shapes cover every tail length of a vector.
 func randomShape(i int, random *rand.Rand) shape {
 	width := func() int { return []int{1, 2, 3, 5, 7, 10, 13, 17, 24, 35}[random.IntN(10)] }
-	ending := endings[i%len(endings)]
+	// Each round starts one further on, so that no choice always meets the same others.
+	inTurn := func(choices int) int { return (i + i/choices) % choices }
+	ending, activations := endings[inTurn(len(endings))], graph.Activations()
 	p := Problem{Classes: ending.classes, Layers: mlp.Layers{
 		Inputs: width(), Outputs: 1 + random.IntN(4), Output: ending.output,
-		Activation: graph.Activations()[(i+3)%4], Shortcuts: random.IntN(3) == 0,
+		Activation: activations[len(activations)-1-inTurn(len(activations))], Shortcuts: random.IntN(3) == 0,
 	}}
 	if ending.output == "softmax" {
 		p.Outputs++

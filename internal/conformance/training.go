@@ -48,9 +48,10 @@ var trainingCases = []struct {
 	{"quickprop", regression, optim.Choices{"optimizer": "quickprop", "epochs": 5, "stop": "up:1", "check_every": 1}},
 	{"rprop until solved", signs, optim.Choices{"optimizer": "rprop", "epochs": 25, "loss": "exponential", "stop": "solved"}},
 	{"lbfgs", classes, optim.Choices{"optimizer": "lbfgs", "epochs": 7, "stop": "converged", "check_every": 2}},
+	{"quickprop until a loss", tiny, optim.Choices{"optimizer": "quickprop", "epochs": 9, "budget": 8.5, "schedule": "cosine", "stop": "loss:0.2"}},
 	{"sgd by rows", tiny, optim.Choices{"optimizer": "sgd", "batch": 1, "rate": 0.2, "epochs": 9, "stop": "patience:2", "check_every": 1}},
 	{"sgd with momentum", regression, optim.Choices{"optimizer": "sgd", "batch": 8, "momentum": 0.8, "epochs": 3, "loss": "minimum-variance"}},
-	{"adam", classes, optim.Choices{"optimizer": "adam", "batch": 35, "rate": 0.05, "epochs": 5, "loss": "cross-entropy", "decay": 0.001}},
+	{"adam", classes, optim.Choices{"optimizer": "adam", "batch": 35, "rate": 0.05, "epochs": 5, "loss": "cross-entropy", "decay": 0.001, "label_smoothing": 0.1}},
 	{"late decay", tiny, with(hasty, optim.Choices{
 		"optimizer": "sgd", "batch": 1, "rate": 0.2, "rate_factor": 0.5, "penalty": "decay", "penalty_schedule": "late", "penalty_strength": 0.1,
 	})},
@@ -68,6 +69,7 @@ func (s *suite) training(t *testing.T) {
 		configuration, recipe := c.problem.Configure(t, with(c.choices, optim.Choices{"precision": "float64"}), nil)
 		s.compareTraining(t, c.name, c.problem, recipe, configuration.Settings)
 	}
+	s.ownStep(t)
 }
 
 // compareTraining compares whole runs with the reference backend's, in float64. The runs of a cohort differ in data, seed and length.

@@ -19,6 +19,8 @@ func TestLayersComputeWhatTheirSplitWeightsSay(t *testing.T) {
 	activations := map[string]func(float64) float64{
 		"tanh": math.Tanh, "relu": func(x float64) float64 { return max(x, 0) },
 		"sigmoid": func(x float64) float64 { return 1 / (1 + math.Exp(-x)) }, "softsign": func(x float64) float64 { return x / (1 + math.Abs(x)) },
+		"silu": func(x float64) float64 { return x / (1 + math.Exp(-x)) },
+		"gelu": func(x float64) float64 { return x / (1 + math.Exp(-math.Sqrt(8/math.Pi)*(x+0.044715*x*x*x))) },
 	}
 	network := rapid.Custom(func(t *rapid.T) mlp.Layers {
 		width := rapid.IntRange(1, 9)

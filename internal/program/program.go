@@ -28,10 +28,21 @@ type Program struct {
 	Strip int
 	// OwnCode is a hash of the calls that a user's own optimizer made while it was traced, or "". Backends ignore it.
 	OwnCode string
+	// Cost is that of the optimizer's steps in one epoch. Backends ignore it.
+	Cost Cost
 }
+
+// A Cost bounds some work, in full gradients.
+type Cost struct{ Least, Most float64 }
+
+// Varies reports whether the work depends on conditions.
+func (c Cost) Varies() bool { return c.Least < c.Most }
 
 // PrunedState names the vector State variable, if there is one, that is 1 for each pruned weight.
 const PrunedState = "(pruned)"
+
+// StepNumberSetting names the setting that a method overrides with the number of its optimizer's step.
+const StepNumberSetting = "(step number)"
 
 // A Statement is one of the types below, or in matrix.go.
 type Statement interface{ statement() }

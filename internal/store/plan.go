@@ -63,8 +63,6 @@ type Family struct {
 	Revisions map[string]int    `json:"revisions,omitempty"`
 	// Weights counts the network's weights and biases before any pruning.
 	Weights int `json:"weights"`
-	// Gradients is the nominal number of full gradients in an epoch.
-	Gradients int `json:"gradients"`
 }
 
 // A Configuration is one way to train on one problem. Its runs are replicates 0 to Seeds−1.

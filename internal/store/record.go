@@ -17,7 +17,7 @@ type Outcome struct {
 	Instructions string
 	Status       kernels.Status
 	Epochs       int
-	// Gradients is the method's nominal number of full gradients.
+	// Gradients is the work of the optimizer's steps, in full gradients.
 	Gradients float64
 	// Weights counts the weights and biases left after pruning.
 	Weights int
@@ -28,6 +28,11 @@ type Outcome struct {
 	// ScaledLoss is the validation loss on scaled targets, where Loss adds up several in their own units.
 	// It is 0 elsewhere, and in records of format 1.
 	ScaledLoss float64
+}
+
+// GradientsAt is the work done by the end of an epoch. Where epochs differ in cost, it takes the run's mean.
+func (o Outcome) GradientsAt(epoch int) float64 {
+	return o.Gradients * float64(epoch) / float64(max(o.Epochs, 1))
 }
 
 // Hardware is what a run was trained on, which decides how it is rounded.
@@ -85,7 +90,7 @@ type Details struct {
 }
 
 // A Point of a learning curve holds the losses at an epoch, to float32's precision, and the weights left then.
-// Validation is NaN where there are no validation rows. The work so far is Epoch times [Family.Gradients].
+// Validation is NaN where there are no validation rows. [Outcome.GradientsAt] gives the work so far.
 type Point struct {
 	Epoch, Weights    int
 	Train, Validation float64

@@ -77,7 +77,7 @@ func (c *Catalogue) Keys() []*key.Key {
 		groups = append(groups, c.losses[name].Declared)
 	}
 	keys, own := []*key.Key{c.optimizer.Key, c.loss.Key}, []*key.Key{}
-	for _, group := range append(groups, policyKeys) {
+	for _, group := range append(groups, scheduleKeys, policyKeys) {
 		if group.Own {
 			own = append(own, group.Keys...)
 		} else {

@@ -24,6 +24,8 @@ type Context struct {
 	// Init and Start are the network's keys of those names, or zero.
 	Init  float64
 	Start []float64
+	// ErrorUnit is the data's [engine.Table.ErrorUnit]; 0 means 1.
+	ErrorUnit float64
 	// Curve asks for a learning curve. It changes no result.
 	Curve bool
 }
@@ -35,9 +37,8 @@ type Configuration struct {
 	Method   Training
 	Settings program.Settings
 	Structure
-	LossKeys  *key.Group
-	Epochs    int
-	Gradients int // in an epoch
+	LossKeys *key.Group
+	Epochs   int
 	// CompilesNumbers is true for an optimizer made by [optim.Kind.New], which may compile any number into its program.
 	CompilesNumbers bool
 }
@@ -90,7 +91,7 @@ func Configure(choices optim.Choices, context Context) (*Configuration, error) {
 func (catalogue *Catalogue) Configure(r *key.Resolver, context Context) (*Configuration, error) {
 	c := &Configuration{Choices: r.Choices, Settings: program.Settings{initSetting: context.Init, curveSetting: 1}}
 	c.Method.Targets, c.Method.Start, c.Method.Curve = context.Targets, context.Start, context.Curve
-	c.Epochs, c.Precision, c.Loss = epochs.Read(r), precision.Read(r), catalogue.loss.ReadOr(r, cmp.Or(context.Loss, "squared"))
+	c.Precision, c.Loss = precision.Read(r), catalogue.loss.ReadOr(r, cmp.Or(context.Loss, "squared"))
 	decay.Read(r)
 
 	kind, loss := catalogue.kinds[catalogue.optimizer.Read(r)], catalogue.losses[c.Loss]
@@ -103,7 +104,16 @@ func (catalogue *Catalogue) Configure(r *key.Resolver, context Context) (*Config
 	if loss.NeedsClasses && !context.Targets.Classes {
 		refuse(r, catalogue.loss.Name, "needs a classification")
 	}
-	c.readPolicy(r, context.HasValidation, kind.keys.Find(rate.Name) != nil)
+	c.readLimits(r)
+	c.Method.Smooths = loss.Smooths && smoothing.Read(r) > 0
+	hasRate := kind.keys.Find(rate.Name) != nil
+	if hasRate {
+		c.Method.Schedule = readSchedule(r)
+	}
+	c.readPolicy(r, context.HasValidation, hasRate)
+	if c.Method.UntilLoss && c.Method.LossInUnits && context.ErrorUnit != 0 {
+		c.Settings[TargetSetting] /= context.ErrorUnit * context.ErrorUnit
+	}
 	if c.Method.UntilSolved && !context.Targets.Classes {
 		refuse(r, stop.Name, "needs a classification")
 	}
@@ -125,7 +135,7 @@ func (catalogue *Catalogue) Configure(r *key.Resolver, context Context) (*Config
 }
 
 func (c *Configuration) readOptimizer(r *key.Resolver, kind *kind) {
-	c.Method.Optimizer, c.Method.Own, c.Gradients = kind.Optimizer, kind.own, kind.Gradients
+	c.Method.Optimizer, c.Method.Own = kind.Optimizer, kind.own
 	if kind.configure != nil {
 		c.Method.Optimizer = kind.configure(r)
 	} else {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/internal/key"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/optim"
@@ -85,6 +86,10 @@ func TestConfigureNamesTheKeyAtFault(t *testing.T) {
 		{optim.Choices{"rate": -1}, "rate", "from 0"},
 		{optim.Choices{"rate": "fast"}, "rate", "a number"},
 		{optim.Choices{"stop": "up"}, "stop", "up:2"},
+		{optim.Choices{"stop": "loss"}, "stop", "loss:0.01"},
+		{optim.Choices{"stop": "loss:nan"}, "stop", "loss:0.01"},
+		{optim.Choices{"overtraining": "loss:1"}, "overtraining", "not a rule"},
+		{optim.Choices{"budget": 0}, "budget", "from 1"},
 		{optim.Choices{"stop": "gl:5"}, "stop", "needs validation rows"},
 		{optim.Choices{"stop": "solved"}, "stop", "needs a classification"},
 		{optim.Choices{"prune": "magnitude"}, "prune", "needs validation rows"},
@@ -102,8 +107,13 @@ func TestEveryKeyIsUsedByAConfiguration(t *testing.T) {
 	for _, optimizer := range methods.Optimizers() {
 		for i, preset := range methods.Presets() {
 			choices := maps.Clone(preset.Choices)
-			choices["optimizer"], choices["loss"] = optimizer, []string{"exponential", "minimum-variance"}[i%2]
-			used = slices.AppendSeq(used, maps.Keys(configure(t, choices, true).Choices))
+			choices["optimizer"], choices["loss"] = optimizer, graph.Losses()[i%len(graph.Losses())]
+			choices["budget"] = 10
+			c, err := methods.Configure(choices, methods.Context{HasValidation: true, Targets: methods.Targets{Classes: true}})
+			if err != nil {
+				t.Fatal(err)
+			}
+			used = slices.AppendSeq(used, maps.Keys(c.Choices))
 		}
 	}
 	for _, k := range methods.NewCatalogue(nil, nil).Keys() {

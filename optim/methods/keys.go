@@ -14,8 +14,10 @@ var (
 	generalKeys = &key.Group{Owner: "myriad"}
 
 	epochs    = generalKeys.Whole("epochs", 500, 0, MaxEpochs, "the most passes over the training rows; for scg and lbfgs, trials")
+	budget    = generalKeys.Number("budget", 0, 1, 1e9, "the most full gradients that a run may spend").NoDefault().Neutral(0)
 	precision = key.Word(generalKeys, "precision", kernels.Float32, []kernels.Precision{kernels.Float32, kernels.Float64}, "of weights and arithmetic")
 	decay     = generalKeys.Number("decay", 0, 0, key.Huge, "adds decay·w to the gradient")
+	smoothing = generalKeys.Number("label_smoothing", 0, 0, 1, "the share of a cross-entropy's target that is spread over all classes").Neutral(0)
 )
 
 // The keys that mean the same to every optimizer that has them. Each optimizer gives them its own defaults.

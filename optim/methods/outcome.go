@@ -11,8 +11,10 @@ import (
 
 // An Outcome is what a run achieved with the weights that it kept.
 type Outcome struct {
-	Status            kernels.Status
-	Epochs, Gradients int
+	Status kernels.Status
+	Epochs int
+	// Gradients is the work of the optimizer's steps, in full gradients.
+	Gradients float64
 	// Weights counts the weights and biases that are not pruned.
 	Weights int
 	// Loss and Error are indexed by part, and are NaN for a part with no rows. Error is the share misclassified,
@@ -32,10 +34,12 @@ type Point struct {
 
 // Outcome reads the result of a run that used the configuration.
 func (c *Configuration) Outcome(result *engine.Result) Outcome {
-	o := Outcome{Status: result.Status, Epochs: min(result.Epochs, c.Epochs), Weights: int(result.Outputs[0])}
-	o.Gradients = o.Epochs * c.Gradients
+	o := Outcome{Status: result.Status, Epochs: result.Epochs, Weights: int(result.Outputs[0]), Gradients: result.Outputs[1]}
+	if c.Epochs == 0 { // its one epoch took no step
+		o.Epochs = 0
+	}
 	for part := range o.Loss {
-		values := result.Outputs[1+3*part:]
+		values := result.Outputs[2+3*part:]
 		o.Loss[part], o.Error[part] = values[0], values[1]/values[2]
 		if !c.Method.Targets.Classes {
 			o.Error[part] = math.Sqrt(o.Error[part])
@@ -43,7 +47,7 @@ func (c *Configuration) Outcome(result *engine.Result) Outcome {
 			o.Error[part] = math.NaN()
 		}
 	}
-	if rest := result.Outputs[1+3*len(o.Loss):]; len(rest) > 0 {
+	if rest := result.Outputs[2+3*len(o.Loss):]; len(rest) > 0 {
 		o.ScaledLoss = rest[0]
 	}
 	for entry := range slices.Chunk(result.Log, 4) {
@@ -66,12 +70,12 @@ func (c *Configuration) Rescale(o *Outcome, unit float64) {
 	}
 }
 
-// measure outputs the weights left and, for each part, the loss, the summed error and the number of terms in that sum.
+// measure outputs the weights left, the gradients spent and, for each part, the loss, the summed error and the number of terms in that sum.
 // Any [Outcome.ScaledLoss] follows.
 func (r *run) measure() {
 	s := r.s
 	s.Halt(kernels.Diverged, r.Loss(kernels.Train).Finite().Not())
-	s.Output(r.Policy.WeightsLeft(s))
+	s.Output(r.Policy.WeightsLeft(s), r.spent(s.Epoch()))
 	for part := range kernels.Batch {
 		if s.Count(part) == 0 {
 			s.Output(number(math.NaN()), zero, zero)

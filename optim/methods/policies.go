@@ -2,7 +2,8 @@ package methods
 
 import (
 	"fmt"
-	"slices"
+	"math"
+	"strconv"
 	"strings"
 
 	"github.com/myriad/myriad/internal/key"
@@ -13,9 +14,9 @@ import (
 var (
 	policyKeys = &key.Group{Owner: "myriad"}
 
-	stop         = policyKeys.Text("stop", "", ruleOr(none, solved), "when to end: none, solved, converged, up:N, gl:N, pq:N or patience:N").NoDefault()
+	stop         = policyKeys.Text("stop", "", checkStop, "when to end: none, solved, loss:X, converged, up:N, gl:N, pq:N or patience:N").NoDefault()
 	checkEvery   = policyKeys.Whole("check_every", 5, 1, MaxEpochs, "epochs between checks of the rules")
-	overtraining = policyKeys.Text("overtraining", "up:2", ruleOr(), "the rule that signals overtraining")
+	overtraining = policyKeys.Text("overtraining", "up:2", checkRule, "the rule that signals overtraining")
 	rateFactor   = policyKeys.Number("rate_factor", 1, 1e-6, 1e3, "multiplies the rate at overtraining")
 
 	penalty         = key.Word(policyKeys, "penalty", none, []policy.Term{none, policy.Decay, policy.Elimination}, "the cost of a weight")
@@ -46,18 +47,31 @@ var (
 
 const none, solved = "none", "solved"
 
-// ruleOr accepts a stopping rule, or one of some other words.
-func ruleOr(words ...string) func(string) error {
-	return func(text string) error {
-		_, _, err := policy.ParseRule(text)
-		switch {
-		case err == nil || slices.Contains(words, text):
-			return nil
-		case words != nil:
-			return fmt.Errorf("%w; or %s", err, strings.Join(words, " or "))
-		}
+func checkRule(text string) error {
+	_, _, err := policy.ParseRule(text)
+	return err
+}
+
+func checkStop(text string) error {
+	if _, isTarget, err := parseTarget(text); isTarget || text == none || text == solved {
 		return err
 	}
+	if err := checkRule(text); err != nil {
+		return fmt.Errorf("%w; or none, solved or loss:0.01", err)
+	}
+	return nil
+}
+
+// parseTarget reads "loss:X".
+func parseTarget(text string) (loss float64, isTarget bool, err error) {
+	word, digits, _ := strings.Cut(text, ":")
+	if word != "loss" {
+		return 0, false, nil
+	}
+	if loss, err = strconv.ParseFloat(digits, 64); err != nil || math.IsNaN(loss) || math.IsInf(loss, 0) {
+		return 0, true, fmt.Errorf("%q needs the training loss to reach, as in loss:0.01", text)
+	}
+	return loss, true, nil
 }
 
 // readPolicy reads the keys that the chosen policies use. A number that it reads and drops reaches them as a setting.
@@ -68,6 +82,9 @@ func (c *Configuration) readPolicy(r *key.Resolver, hasValidation, hasRate bool)
 	}
 	stopping := stop.ReadOr(r, fallback)
 	p.Stop, c.Method.UntilSolved = c.rule(stop.Name, stopping), stopping == solved
+	if target, isTarget, _ := parseTarget(stopping); isTarget {
+		c.Method.UntilLoss, c.Settings[TargetSetting] = true, target
+	}
 	p.Slowing = hasRate && rateFactor.Read(r) != 1
 	p.Penalty, p.Pruning = readPenalty(r), readPruning(r, hasRate)
 	switch {

@@ -88,6 +88,9 @@ func TestHardStartsAndLongRunsStayFinite(t *testing.T) {
 			t.Parallel()
 			variants(t, func(t *testing.T, choices optim.Choices) {
 				choices["epochs"] = c.epochs
+				if choices["optimizer"] == "lion" { // it moves by its rate in each step, so its default could not go the distance
+					choices["rate"] = 0.001
+				}
 				outcomes, results := train(t, c.problem, c.data, choices, c.start, 4)
 				for seed, o := range outcomes {
 					size := 0.0

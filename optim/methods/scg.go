@@ -21,7 +21,6 @@ type scg struct {
 
 func init() {
 	k := register(1, "scg", scg{}, nil)
-	k.Gradients = 2
 	curvature := key.Word(k.keys, "curvature", "difference", []string{"difference", "exact"}, "how scg finds p·Hp")
 	// In float32, a shorter probe is mostly rounding error.
 	sigma := k.keys.Number("sigma", 1e-4, 1e-12, 1, "the length of scg's probe").When("precision", kernels.Float32, 1e-3)

@@ -4,13 +4,14 @@ import (
 	"slices"
 
 	"github.com/myriad/myriad/graph"
+	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/optim"
 	"github.com/myriad/myriad/optim/internal/policy"
 )
 
 // Training is a whole run: starting weights, an optimizer, a policy, and what is measured. It is a [kernels.Method].
-// Its own settings are epochs, decay and init.
+// Its own settings are epochs, budget, decay, label_smoothing and init.
 type Training struct {
 	Optimizer optim.Optimizer
 	// Start, if not nil, holds the first weights. Otherwise they are uniform in ±init, or in ±1/√fan-in where init is 0,
@@ -21,8 +22,13 @@ type Training struct {
 
 // A scheme is the fields of a [Training] that can be compared with ==.
 type scheme struct {
-	Policy  policy.Policy
-	Targets Targets
+	Policy   policy.Policy
+	Schedule Schedule
+	Targets  Targets
+	// Budgeted ends a run before it would spend more than its budget.
+	Budgeted bool
+	// Smooths trains on smoothed labels.
+	Smooths bool
 	// Own is true if the optimizer is a user's.
 	Own bool
 	// LossInUnits reports losses in the targets' own units, and not on the scaled targets.
@@ -31,11 +37,16 @@ type scheme struct {
 	Band bool
 	// UntilSolved ends a run when every training output is clearly on its target's side.
 	UntilSolved bool
+	// UntilLoss ends a run when the training loss that it would report is at most the setting [TargetSetting].
+	UntilLoss bool
 	// Curve logs a learning curve.
 	Curve bool
 }
 
 const initSetting = "init"
+
+// TargetSetting names the training loss at which a run is solved.
+const TargetSetting = "(target loss)"
 
 // firstBand is the error that the exponential loss tolerates at first.
 const firstBand = 0.9
@@ -45,11 +56,13 @@ func (t Training) Trace(s *kernels.Step) (finish func()) {
 	r := &run{Training: t, s: s}
 	s.Penalize(func(w kernels.Value) kernels.Value { return w.Square().Mul(s.Setting("decay").Scale(0.5)) })
 	t.Policy.Install(s)
-	if t.Band {
-		s.Override(graph.Band, r.band())
-	}
+	r.useTrainingLoss()
 	s.When(s.Epoch().Equal(one), r.begin)
-	if !s.Setting("epochs").IsZero() {
+	switch {
+	case s.Setting(epochs.Name).IsZero():
+	case t.Budgeted:
+		r.stepWithinBudget()
+	default:
 		r.step()
 	}
 	r.judge()
@@ -68,6 +81,7 @@ type run struct {
 	Training
 	s               *kernels.Step
 	optimizerStates []kernels.Value
+	cost            program.Cost // of an epoch
 }
 
 func (r *run) band() kernels.Value { return r.s.Scalar("(band)") }
@@ -84,16 +98,38 @@ func (r *run) begin() {
 	r.Reinitialize(zero)
 }
 
+// step is the optimizer's steps of one epoch.
 func (r *run) step() {
 	s := r.s
 	r.optimizerStates = s.StatesOf(func() {
+		// Steps are counted in two parts, since a float32 stops counting at 2²⁴.
+		passes, batch := s.Scalar("(passes done)"), zero
+		first := passes.Scale(float64(s.Batches())).Add(one)
+		s.Override(program.StepNumberSetting, first)
 		if starter, ok := r.Optimizer.(optim.Starter); ok {
 			s.When(r.started().Not(), func() {
 				r.call("start", starter.Start)
 				r.started().Set(one)
 			})
 		}
-		s.EachBatch(func() { r.call("step", r.Optimizer.Step) })
+		if s.HasBatches() {
+			batch = s.Scalar("(batches done)")
+			batch.Set(zero)
+		}
+		factor := r.Schedule.factor(s)
+		s.EachBatch(func() {
+			if r.Schedule.changesRate() {
+				base := s.Setting(rate.Name)
+				s.Override(rate.Name, base.Mul(factor(batch)))
+				defer s.Override(rate.Name, base) // pruning's test takes the rate without its schedule
+			}
+			s.Override(program.StepNumberSetting, first.Add(batch))
+			r.cost = s.Meter(func() { r.call("step", r.Optimizer.Step) })
+			if s.HasBatches() {
+				batch.Set(batch.Add(one))
+			}
+		})
+		passes.Set(passes.Add(one))
 	})
 }
 
@@ -113,7 +149,12 @@ func (r *run) judge() {
 	if r.UntilSolved {
 		s.Halt(kernels.Solved, s.SumRows(kernels.Train, r.Targets.unsolved(s, w)).Not())
 	}
-	s.Halt(kernels.Finished, s.Epoch().AtLeast(s.Setting("epochs")))
+	if r.UntilLoss {
+		reached := r.reportedLoss(kernels.Train).AtMost(s.Setting(TargetSetting))
+		s.Withdraw(kernels.Converged, reached)
+		s.Halt(kernels.Solved, reached)
+	}
+	s.Halt(kernels.Finished, s.Epoch().AtLeast(s.Setting(epochs.Name)))
 	if r.Band {
 		outside := s.Outputs(w).Sub(s.Targets()).Abs().Less(r.band()).Not()
 		inside := s.SumRows(kernels.Train, outside).Not()
@@ -147,14 +188,19 @@ func (r *run) Reinitialize(stream kernels.Value) {
 // ObjectiveChanged makes a Starter start again, if the condition holds.
 func (r *run) ObjectiveChanged(condition kernels.Value) { r.started().SetIf(condition, zero) }
 
-// Loss is the loss of the present weights.
+// Loss is the loss of the present weights. It has no band and no smoothing, so that it compares between epochs and between runs.
 func (r *run) Loss(part kernels.Part) kernels.Value {
-	defer r.withoutBand()()
+	r.s.Override(graph.Band, zero)
+	r.s.Override(graph.Smoothing, zero)
+	defer r.useTrainingLoss()
 	return r.s.Loss(r.s.Weights(), part)
 }
 
-// withoutBand takes the band to be 0 until undo is called. It only rescales the loss, and losses must stay comparable as it narrows.
-func (r *run) withoutBand() (undo func()) {
-	r.s.Override(graph.Band, zero)
-	return func() { r.s.Override(graph.Band, r.band()) }
+// useTrainingLoss makes the loss the one that the optimizer minimises.
+func (r *run) useTrainingLoss() {
+	r.s.Override(graph.Band, r.band())
+	r.s.Override(graph.Smoothing, zero)
+	if r.Smooths {
+		r.s.Override(graph.Smoothing, r.s.Setting(smoothing.Name))
+	}
 }

@@ -143,6 +143,8 @@ var units = map[string]func(float64) float64{
 	"sigmoid":  func(x float64) float64 { return 1 / (1 + math.Exp(-x)) },
 	"relu":     func(x float64) float64 { return max(x, 0) },
 	"softsign": func(x float64) float64 { return x / (1 + math.Abs(x)) },
+	"silu":     func(x float64) float64 { return x / (1 + math.Exp(-x)) },
+	"gelu":     func(x float64) float64 { return x / (1 + math.Exp(-math.Sqrt(8/math.Pi)*(x+0.044715*x*x*x))) },
 	"linear":   func(x float64) float64 { return x },
 	"softmax":  math.Exp,
 }

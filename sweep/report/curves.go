@@ -86,7 +86,7 @@ func (p *problem) curveChart(configurations []int, runs [][][]store.Point, part 
 	var all []point
 	medians, outlines := make([][]point, len(runs)), make([][]point, len(runs))
 	for i, c := range configurations {
-		medians[i], outlines[i] = band(runs[i], part, p.stored.Family(c).Gradients)
+		medians[i], outlines[i] = band(runs[i], part, p.gradientsPerEpoch(c))
 		all = append(all, outlines[i]...)
 	}
 	ch.fit(all, false)
@@ -99,9 +99,18 @@ func (p *problem) curveChart(configurations []int, runs [][][]store.Point, part 
 	return ch
 }
 
+// gradientsPerEpoch is the mean over a configuration's runs.
+func (p *problem) gradientsPerEpoch(c int) float64 {
+	var total store.Outcome
+	for record := range p.stored.Replicates(c) {
+		total.Epochs, total.Gradients = total.Epochs+record.Epochs, total.Gradients+record.Gradients
+	}
+	return total.GradientsAt(1)
+}
+
 // band gives the median of some curves against gradients, and the outline of their middle 80%.
 // A run that has ended keeps its last value: leaving it out would bend the band toward the runs that go on.
-func band(curves [][]store.Point, part kernels.Part, gradientsPerEpoch int) (median, outline []point) {
+func band(curves [][]store.Point, part kernels.Part, gradientsPerEpoch float64) (median, outline []point) {
 	epochs := map[int]bool{}
 	for _, curve := range curves {
 		for _, at := range curve {
@@ -125,7 +134,7 @@ func band(curves [][]store.Point, part kernels.Part, gradientsPerEpoch int) (med
 		if losses = sorted(losses); 2*going < len(curves) || len(losses) == 0 {
 			break
 		}
-		x := float64(epoch * gradientsPerEpoch)
+		x := float64(epoch) * gradientsPerEpoch
 		median = append(median, point{x, quantile(losses, 0.5)})
 		outline, upper = append(outline, point{x, quantile(losses, 0.1)}), append(upper, point{x, quantile(losses, 0.9)})
 	}

@@ -120,7 +120,7 @@ func TestFaultsNameTheirPlaceAndCause(t *testing.T) {
 		{"[[data]]\ngenerator = 'spirals'\n[[data]]\npath = 'a.csv'", "", "s.toml:3: data.2: target must name"},
 		{data + "[network]\nhidden = '8,4'", "", `s.toml:5: network.hidden: must be like "10"`},
 		{data + "[network]\nhidden = [[8, 4]]", "", "s.toml:5: network.hidden: [8 4] must be"},
-		{data + "[network]\nactivation = 'elu'", "", `must be one of relu, sigmoid, softsign, tanh, not "elu"`},
+		{data + "[network]\nactivation = 'elu'", "", `must be one of gelu, relu, sigmoid, silu, softsign, tanh, not "elu"`},
 		{data + "[train]\nrate = []", "", "at least one value"},
 		{data + "[train]\nrate = nan", "", "finite number"},
 		{data + "[train]\nrate = {log_uniform = [1e-3, 1]}", "", "samples = N"},

@@ -1,36 +1,51 @@
 """Writes trajectories.json: the weights that each optimizer reaches from snns.json on snns.csv, in float64.
 
-Gradients are PyTorch's, and so are SGD, Adam and Rprop. The other methods are written here in their textbook form,
-with branches and loops, and share nothing with myriad's traces.
+Gradients are PyTorch's, and so are SGD, Adam and Rprop, and the activations and losses that it has. AdamW and
+Lion, with their schedules, are optax's. The other methods are written here in their textbook form, with branches and
+loops, and share nothing with myriad's traces.
 """
 
 from __future__ import annotations
 
 import json
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import jax
 import numpy as np
+import optax
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 torch.set_default_dtype(torch.float64)
+jax.config.update("jax_enable_x64", True)
 HERE = Path(__file__).parent
 TABLE = torch.tensor(np.loadtxt(HERE / "snns.csv", delimiter=",", skiprows=1))
 LAYERS = json.loads((HERE / "snns.json").read_text())["layers"]
 START = torch.cat([torch.tensor(layer[part]).flatten() for layer in LAYERS for part in ("weights", "bias")])
 FAN_IN = torch.tensor([4.0] * 16 + [5.0] * 5)
 EPOCHS = (1, 2, 4, 15)
+ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
+    "tanh": torch.tanh,
+    "gelu": partial(functional.gelu, approximate="tanh"),
+    "silu": functional.silu,
+}
 
 
 class Objective:
-    def __init__(self, output: str, choices: dict[str, Any]) -> None:
-        self.squashes, self.choices, self.band = output == "tanh", choices, 0.9
+    def __init__(self, activation: str, output: str, choices: dict[str, Any], epochs: int) -> None:
+        self.activate, self.squashes = ACTIVATIONS[activation], output == "tanh"
+        self.choices, self.epochs, self.band = choices, epochs, 0.9
+
+    def net(self, w: Tensor, rows: Tensor) -> Tensor:
+        return self.activate(rows[:, :3] @ w[:12].view(4, 3).T + w[12:16]) @ w[16:20] + w[20]
 
     def errors(self, w: Tensor, rows: Tensor = TABLE) -> Tensor:
-        net = torch.tanh(rows[:, :3] @ w[:12].view(4, 3).T + w[12:16]) @ w[16:20] + w[20]
+        net = self.net(w, rows)
         if not self.squashes:
             return net - rows[:, 3]
         return torch.tanh(net) + self.choices.get("prime_offset", 0) * (net - net.detach()) - rows[:, 3]
@@ -40,6 +55,11 @@ class Objective:
         if kind == "exponential":
             alpha = self.choices["alpha"]
             loss = (torch.exp(alpha * (e**2 - self.band**2)) - np.exp(-alpha * self.band**2)).mean()
+        elif kind == "huber":
+            loss = functional.huber_loss(e, torch.zeros_like(e), delta=self.choices["huber_delta"])
+        elif kind == "cross-entropy":  # a sigmoid is the softmax of 0 and its net input
+            logits = functional.pad(self.net(w, rows)[:, None], (1, 0))
+            loss = functional.cross_entropy(logits, (rows[:, 3] > 0).long(), label_smoothing=self.choices["label_smoothing"])
         else:
             loss = (e**2).mean() + self.choices.get("variance_weight", 0) * e.abs().var(correction=0)
         return loss + self.choices.get("decay", 0) * (w @ w) / 2
@@ -63,6 +83,22 @@ def from_pytorch(make: Callable[[list[Tensor]], torch.optim.Optimizer]) -> Calla
                 optimizer.step()
             f.narrow(w)
             yield w.detach().clone()
+
+    return method
+
+
+def from_optax(make: Callable[[int], optax.GradientTransformation]) -> Callable[[Objective], Iterator[Tensor]]:
+    """make takes the number of steps in the run."""
+
+    def method(f: Objective) -> Iterator[Tensor]:
+        w, batches = START.numpy(), TABLE.split(f.choices["batch"])
+        optimizer = make(f.epochs * len(batches))
+        state = optimizer.init(w)
+        while True:
+            for rows in batches:
+                update, state = optimizer.update(torch.func.grad(f)(torch.tensor(w), rows).numpy(), state, w)
+                w = w + np.asarray(update)
+            yield torch.tensor(w)
 
     return method
 
@@ -133,33 +169,54 @@ def lbfgs(f: Objective) -> Iterator[Tensor]:
 
 
 ORDERED = {"shuffle": False}
+# A case is a name, the hidden and output units, the training keys, and the same method here.
 CASES: list[tuple[str, str, dict[str, Any], Callable[[Objective], Iterator[Tensor]]]] = [
     (
-        "sgd by rows", "linear", {"optimizer": "sgd", "batch": 1, "rate": 0.05, **ORDERED},
+        "sgd by rows", "tanh linear", {"optimizer": "sgd", "batch": 1, "rate": 0.05, **ORDERED},
         from_pytorch(lambda w: torch.optim.SGD(w, lr=0.05)),
     ),
     (
-        "sgd with momentum", "linear", {"optimizer": "sgd", "batch": 7, "rate": 0.03, "momentum": 0.9, "decay": 0.01, **ORDERED},
+        "sgd with momentum", "tanh linear", {"optimizer": "sgd", "batch": 7, "rate": 0.03, "momentum": 0.9, "decay": 0.01, **ORDERED},
         from_pytorch(lambda w: torch.optim.SGD(w, lr=0.03, momentum=0.9)),
     ),
     (
-        "adam exponential", "tanh", {"optimizer": "adam", "batch": 33, "rate": 0.1, "loss": "exponential", "alpha": 0.5, **ORDERED},
+        "adam exponential", "tanh tanh", {"optimizer": "adam", "batch": 33, "rate": 0.1, "loss": "exponential", "alpha": 0.5, **ORDERED},
         from_pytorch(lambda w: torch.optim.Adam(w, lr=0.1)),
     ),
-    ("rprop", "linear", {"optimizer": "rprop"}, from_pytorch(lambda w: torch.optim.Rprop(w, lr=0.1, step_sizes=(0, 50)))),
-    ("quickprop", "tanh", {"optimizer": "quickprop", "rate": 1, "growth": 1.75, "prime_offset": 0.1, "decay": 1e-3}, quickprop),
-    ("scg", "linear", {"sigma": 0.02}, scg),
-    ("scg exact minimum variance", "tanh", {"curvature": "exact", "loss": "minimum-variance", "variance_weight": 1}, scg),
-    ("lbfgs", "linear", {"optimizer": "lbfgs"}, lbfgs),
+    (
+        "adamw cosine gelu huber", "gelu linear",
+        {
+            "optimizer": "adam", "batch": 12, "rate": 0.05, "beta1": 0.8, "beta2": 0.95, "epsilon": 1e-3, "weight_decay": 0.1,
+            "schedule": "cosine", "warmup": 0.5, "loss": "huber", "huber_delta": 0.4, **ORDERED,
+        },
+        from_optax(lambda steps: optax.adamw(
+            optax.warmup_cosine_decay_schedule(0, 0.05, 2, steps), b1=0.8, b2=0.95, eps=1e-3, weight_decay=0.1,
+        )),
+    ),
+    (
+        "lion linear silu smoothing", "silu sigmoid",
+        {
+            "optimizer": "lion", "batch": 8, "rate": 0.02, "weight_decay": 0.3, "schedule": "linear",
+            "loss": "cross-entropy", "label_smoothing": 0.2, **ORDERED,
+        },
+        from_optax(lambda steps: optax.lion(optax.linear_schedule(0.02, 0, steps), weight_decay=0.3)),
+    ),
+    ("rprop", "tanh linear", {"optimizer": "rprop"}, from_pytorch(lambda w: torch.optim.Rprop(w, lr=0.1, step_sizes=(0, 50)))),
+    ("quickprop", "tanh tanh", {"optimizer": "quickprop", "rate": 1, "growth": 1.75, "prime_offset": 0.1, "decay": 1e-3}, quickprop),
+    ("scg", "tanh linear", {"sigma": 0.02}, scg),
+    ("scg exact minimum variance", "tanh tanh", {"curvature": "exact", "loss": "minimum-variance", "variance_weight": 1}, scg),
+    ("lbfgs", "tanh linear", {"optimizer": "lbfgs"}, lbfgs),
 ]  # fmt: skip
 
 
 def main() -> None:
     lines = []
-    for name, output, choices, method in CASES:
-        path = list(islice(method(Objective(output, choices)), max(EPOCHS)))
-        weights = {epoch: [float(f"{x:.13g}") for x in path[epoch - 1].tolist()] for epoch in EPOCHS}
-        lines.append(json.dumps({"name": name, "output": output, "choices": choices, "weights": weights}))
+    for name, units, choices, method in CASES:
+        activation, output = units.split()
+        # A schedule depends on the length of the run, so each length is trained apart.
+        ends = {epochs: next(islice(method(Objective(activation, output, choices, epochs)), epochs - 1, None)) for epochs in EPOCHS}
+        weights = {epochs: [float(f"{x:.13g}") for x in w.tolist()] for epochs, w in ends.items()}
+        lines.append(json.dumps({"name": name, "activation": activation, "output": output, "choices": choices, "weights": weights}))
     (HERE / "trajectories.json").write_text("[\n" + ",\n".join(lines) + "\n]\n")
 
 

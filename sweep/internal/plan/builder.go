@@ -81,7 +81,7 @@ func (b *builder) family(r *resolvedPoint) int {
 	}
 	g, index := b.groups[r.group], len(b.Plan.Families)
 	family := store.Family{
-		Problem: g.problem, Method: r.names.method, Choices: map[string]any{}, Coding: g.view.Coding, Gradients: g.training.Gradients,
+		Problem: g.problem, Method: r.names.method, Choices: map[string]any{}, Coding: g.view.Coding,
 		OwnCode: g.ownCode, Revisions: r.revisions,
 	}
 	for _, k := range r.keys {
@@ -108,6 +108,9 @@ func (b *builder) finish() error {
 	}
 	for _, g := range b.groups {
 		if err := b.trace(g.template); err != nil {
+			return err
+		}
+		if err := b.limitEpochs(g); err != nil {
 			return err
 		}
 		graphName, err := b.Plan.AddGraph(g.recipe.Model)

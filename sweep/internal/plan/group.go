@@ -1,12 +1,14 @@
 package plan
 
 import (
+	"errors"
 	"fmt"
 	"iter"
 	"maps"
 	"slices"
 
 	"github.com/myriad/myriad/internal/dataset"
+	"github.com/myriad/myriad/internal/key"
 	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/kernels"
@@ -53,6 +55,21 @@ func (g *group) add(configuration int, settings program.Settings, epochs int) {
 	for _, name := range g.names {
 		g.settings = append(g.settings, settings[name])
 	}
+}
+
+// limitEpochs lowers the limits of a traced group's members to what their budgets allow.
+func (b *builder) limitEpochs(g *group) error {
+	if !g.training.Method.Budgeted {
+		return nil
+	}
+	for i := range g.members {
+		limit, err := g.training.Method.EpochLimit(g.settingsOf(int32(i)), g.cost)
+		if fault, ok := errors.AsType[*key.Error](err); ok {
+			return b.grid.Errorf(b.grid.Locate(g.method, fault.Key), "%w", fault.Err)
+		}
+		g.members[i].epochs = int32(limit)
+	}
+	return nil
 }
 
 func (g *group) settingsOf(member int32) program.Settings {

@@ -120,8 +120,7 @@ func (f *cohortIO) finish(i int, result *engine.Result) error {
 	at, keeps := f.memberships[r.configuration], f.keeps(r.seed)
 	g := f.groups[at.group]
 
-	training, trimmed := *g.training, *result
-	training.Epochs = int(g.members[at.member].epochs)
+	training, trimmed := g.training, *result
 	if !keeps.Has(store.KeptCurve) {
 		trimmed.Log = nil
 	}
@@ -143,7 +142,7 @@ func (f *cohortIO) finish(i int, result *engine.Result) error {
 	}
 	record := store.Outcome{
 		Device: f.Hardware.Device, Instructions: f.Hardware.Instructions,
-		Status: outcome.Status, Epochs: outcome.Epochs, Gradients: float64(outcome.Gradients), Weights: outcome.Weights,
+		Status: outcome.Status, Epochs: outcome.Epochs, Gradients: outcome.Gradients, Weights: outcome.Weights,
 		Rows: f.rows, Loss: outcome.Loss, Error: outcome.Error, ScaledLoss: outcome.ScaledLoss,
 	}
 	f.done.Add(1)

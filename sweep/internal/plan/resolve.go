@@ -78,6 +78,7 @@ func (b *builder) configure(problem int, r *key.Resolver) (*problemNetwork, *met
 		HasValidation: stored.Rows[kernels.Validation] > 0,
 		Init:          network.Init.Read(r),
 		Start:         n.start,
+		ErrorUnit:     b.Problems[problem].ErrorUnit(),
 		Curve:         b.spec.Keep.Curves != spec.None,
 	})
 	return n, training, err

@@ -17,9 +17,11 @@ import (
 func lastOf(method spec.Choices, key string, values ...float64) []any {
 	choices := maps.Clone(method)
 	choices[key] = values
-	s, err := Build(context.Background(), &spec.Spec{
-		Data: []dataset.Spec{{Generator: "finnoff:id_7_n", Rows: []int{8, 4, 0}}}, Network: spec.Choices{"hidden": ""}, Methods: []spec.Choices{choices},
-	})
+	data := dataset.Spec{Generator: "finnoff:id_7_n", Rows: []int{8, 4, 0}}
+	if method["loss"] == "cross-entropy" {
+		data.Generator = "artificial:8"
+	}
+	s, err := Build(context.Background(), &spec.Spec{Data: []dataset.Spec{data}, Network: spec.Choices{"hidden": ""}, Methods: []spec.Choices{choices}})
 	if err != nil {
 		return nil
 	}
@@ -33,7 +35,8 @@ func TestAFractionIsOnlyEverASetting(t *testing.T) {
 		{"optimizer": "scg", "loss": "exponential", "prune": "epsi"},
 		{"optimizer": "sgd", "loss": "minimum-variance", "preset": "elimination-adaptive"},
 		{"optimizer": "quickprop", "prune": "magnitude", "penalty": "decay"},
-		{"prune": "obd", "stop": "none"},
+		{"prune": "obd", "stop": "none", "loss": "huber"},
+		{"loss": "cross-entropy"},
 	}
 	for _, optimizer := range methods.Optimizers() {
 		candidates = append(candidates, spec.Choices{"optimizer": optimizer})

@@ -27,6 +27,7 @@ type template struct {
 	// The rest is set by trace.
 
 	recipe kernels.Recipe
+	cost   program.Cost // of an epoch
 	// fingerprint is the hash of the traced program, without its learning curve. It changes with myriad's own code,
 	// so it guards checkpoints and has no effect on run ids.
 	fingerprint string
@@ -84,7 +85,7 @@ func (p *template) compile() error {
 	if err != nil {
 		return err
 	}
-	p.fingerprint = store.ContentName([]byte(traced.String()))
+	p.fingerprint, p.cost = store.ContentName([]byte(traced.String())), traced.Cost
 	if !method.Own {
 		return nil
 	}
