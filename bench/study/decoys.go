@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/myriad/myriad/internal/dataset"
+	"github.com/myriad/myriad/internal/methods"
 	"github.com/myriad/myriad/internal/store"
-	"github.com/myriad/myriad/optim/methods"
 	"github.com/myriad/myriad/sweep"
 	"github.com/myriad/myriad/sweep/rank"
 )

@@ -11,10 +11,10 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/myriad/myriad/internal/dataset"
+	"github.com/myriad/myriad/internal/methods"
 	"github.com/myriad/myriad/internal/stats"
 	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/kernels"
-	"github.com/myriad/myriad/optim/methods"
 	"github.com/myriad/myriad/sweep"
 	"github.com/myriad/myriad/sweep/rank"
 	"github.com/myriad/myriad/sweep/spec"

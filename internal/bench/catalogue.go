@@ -7,8 +7,8 @@ import (
 
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/internal/badinput"
+	"github.com/myriad/myriad/internal/methods"
 	"github.com/myriad/myriad/optim"
-	"github.com/myriad/myriad/optim/methods"
 )
 
 type choices = optim.Choices

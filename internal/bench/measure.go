@@ -15,9 +15,9 @@ import (
 	"github.com/myriad/myriad/internal/badinput"
 	"github.com/myriad/myriad/internal/engine"
 	"github.com/myriad/myriad/internal/expr"
+	"github.com/myriad/myriad/internal/methods"
 	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels"
-	"github.com/myriad/myriad/optim/methods"
 )
 
 // Options say how long to measure.

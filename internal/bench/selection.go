@@ -2,7 +2,7 @@ package bench
 
 import (
 	"github.com/myriad/myriad/internal/badinput"
-	"github.com/myriad/myriad/optim/methods"
+	"github.com/myriad/myriad/internal/methods"
 )
 
 // A Selection asks for workloads: each of the named ones and each of the shapes, with every optimizer and precision.

@@ -13,10 +13,10 @@ import (
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/internal/badinput"
 	"github.com/myriad/myriad/internal/dataset"
+	"github.com/myriad/myriad/internal/methods"
 	"github.com/myriad/myriad/internal/mlp"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/optim"
-	"github.com/myriad/myriad/optim/methods"
 )
 
 // A Workload is a way to train on a noisy nonlinear problem of some size.

@@ -7,11 +7,11 @@ import (
 
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/methods"
 	"github.com/myriad/myriad/internal/mlp"
 	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/optim"
-	"github.com/myriad/myriad/optim/methods"
 )
 
 // A Problem is a network with noisy synthetic data.

@@ -12,12 +12,12 @@ import (
 
 	"github.com/myriad/myriad/internal/conformance"
 	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/methods"
 	"github.com/myriad/myriad/internal/mlp"
 	"github.com/myriad/myriad/internal/reference"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu"
 	"github.com/myriad/myriad/optim"
-	"github.com/myriad/myriad/optim/methods"
 )
 
 func problem(inputs, hidden, rows int) conformance.Problem {

@@ -20,7 +20,7 @@ const (
 )
 
 func init() {
-	keys := register(5, "adam", adam{}, optim.Choices{"rate": 0.001, "batch": 32}).keys
+	keys := register(5, "adam", adam{}, optim.Choices{"rate": 0.001, "batch": 32}).Keys
 	keys.Number("beta1", 0.9, 0, 1, beta1Help).Neutral(0.9)
 	keys.Number("beta2", 0.999, 0, 1, "the share of the mean squared gradient that stays in a step").Neutral(0.999)
 	keys.Number("epsilon", 1e-8, 1e-30, key.Huge, "added to adam's root mean square").Neutral(1e-8)

@@ -14,7 +14,7 @@ import (
 type lion struct{}
 
 func init() {
-	keys := register(7, "lion", lion{}, optim.Choices{"rate": 1e-4, "batch": 32}).keys
+	keys := register(7, "lion", lion{}, optim.Choices{"rate": 1e-4, "batch": 32}).Keys
 	keys.Number("beta1", 0.9, 0, 1, beta1Help)
 	keys.Number("beta2", 0.99, 0, 1, "the share of lion's mean gradient that is kept for the next step")
 	keys.Number("weight_decay", 0, 0, key.Huge, weightDecayHelp)

@@ -1,77 +1,31 @@
-// Package methods holds the built-in optimizers, and puts an optimizer together with a loss and the policies of
-// package policy into a method that a backend can run. [Configure] goes from training keys to a method and its settings.
+// Package methods holds the built-in optimizers. A spec chooses one with the key optimizer.
 //
-// A built-in optimizer is one file, which registers it and declares its keys. rprop.go is a short example.
+// Each is one file, which registers it and declares its keys. rprop.go is a short example.
 package methods
 
 import (
 	"slices"
 
-	"github.com/myriad/myriad/internal/key"
+	"github.com/myriad/myriad/internal/optimizer"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/optim"
 )
 
-// DefaultOptimizer is the optimizer of a spec that names none.
-const DefaultOptimizer = "scg"
-
-// A kind is an optimizer in a catalogue.
-type kind struct {
-	optim.Kind
-	keys *key.Group
-	own  bool
-	// firstMade holds the first result of New for each set of choices other than numbers.
-	firstMade map[string]optim.Optimizer
-
-	// configure, if not nil, makes a built-in optimizer, and reads those of its keys that apply.
-	configure func(r *key.Resolver) optim.Optimizer
-	// position orders the optimizers, and with them their keys among a sweep's axes.
-	position int
-	// revision counts the corrections to the optimizer. Raise it whenever results change by more than rounding:
-	// its runs then get new ids, and never mix with the old ones.
-	revision int
-}
-
-// declared returns the keys in Defaults. Those that several optimizers share keep their ranges, and any number may be a fraction.
-func (k *kind) declared() *key.Group {
-	group, others := &key.Group{Owner: k.Name, Own: k.own}, optim.Choices{}
-	for name, fallback := range k.Defaults {
-		others[name] = key.Scalar(fallback)
-	}
-	if _, given := others[shuffle.Name]; !given && others[batch.Name] != nil {
-		others[shuffle.Name] = true
-	}
-	for _, shared := range sharedKeys.Keys {
-		if fallback, given := others[shared.Name]; given {
-			group.Share(shared, fallback)
-			delete(others, shared.Name)
-		}
-	}
-	group.Infer(others)
-	return group
-}
-
 // builtIn is filled by each optimizer's file as the program starts, and never changes after.
-var builtIn []*kind
+var builtIn []*optimizer.Entry
 
 // register adds a built-in optimizer, which must be comparable. The defaults are for the shared keys, such as rate;
-// it declares any others in the kind's group.
-func register(position int, name string, optimizer optim.Optimizer, defaults optim.Choices) *kind {
-	k := &kind{Kind: optim.Define(name, optimizer, defaults), position: position}
-	k.keys = k.declared()
-	builtIn = append(builtIn, k)
-	slices.SortStableFunc(builtIn, func(a, b *kind) int { return a.position - b.position })
-	return k
+// it declares any others in the entry's Keys.
+func register(position int, name string, step optim.Optimizer, defaults optim.Choices) *optimizer.Entry {
+	entry := optimizer.NewEntry(optim.Define(name, step, defaults), false)
+	entry.Position = position
+	builtIn = append(builtIn, entry)
+	slices.SortStableFunc(builtIn, func(a, b *optimizer.Entry) int { return a.Position - b.Position })
+	return entry
 }
 
-// Optimizers lists the built-in optimizers.
-func Optimizers() []string {
-	names := make([]string, len(builtIn))
-	for i, kind := range builtIn {
-		names[i] = kind.Name
-	}
-	return names
-}
+// All lists the built-in optimizers, for myriad's own packages.
+func All() []*optimizer.Entry { return builtIn }
 
 var (
 	number    = kernels.Number

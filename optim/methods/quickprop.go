@@ -17,7 +17,7 @@ import (
 type quickprop struct{}
 
 func init() {
-	keys := register(2, "quickprop", quickprop{}, optim.Choices{"rate": 1}).keys
+	keys := register(2, "quickprop", quickprop{}, optim.Choices{"rate": 1}).Keys
 	keys.Number("growth", 1.75, 1e-3, 1e3, "the most that a quickprop step can grow")
 	keys.Number("prime_offset", 0, 0, 1, "added to the slope of squashing outputs")
 }

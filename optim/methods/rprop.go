@@ -12,7 +12,7 @@ import (
 type rprop struct{}
 
 func init() {
-	keys := register(4, "rprop", rprop{}, nil).keys
+	keys := register(4, "rprop", rprop{}, nil).Keys
 	keys.Number("first_step", 0.1, leastStep, greatestStep, "each weight's first step in rprop")
 }
 

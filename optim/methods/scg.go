@@ -21,11 +21,11 @@ type scg struct {
 
 func init() {
 	k := register(1, "scg", scg{}, nil)
-	curvature := key.Word(k.keys, "curvature", "difference", []string{"difference", "exact"}, "how scg finds p·Hp")
+	curvature := key.Word(k.Keys, "curvature", "difference", []string{"difference", "exact"}, "how scg finds p·Hp")
 	// In float32, a shorter probe is mostly rounding error.
-	sigma := k.keys.Number("sigma", 1e-4, 1e-12, 1, "the length of scg's probe").When("precision", kernels.Float32, 1e-3)
-	damping := k.keys.Number("damping", 1e-6, leastDamping, mostDamping, "scg's first λ")
-	k.configure = func(r *key.Resolver) optim.Optimizer {
+	sigma := k.Keys.Number("sigma", 1e-4, 1e-12, 1, "the length of scg's probe").When("precision", kernels.Float32, 1e-3)
+	damping := k.Keys.Number("damping", 1e-6, leastDamping, mostDamping, "scg's first λ")
+	k.Configure = func(r *key.Resolver) optim.Optimizer {
 		exact := curvature.Read(r) == "exact"
 		if !exact {
 			sigma.Read(r)

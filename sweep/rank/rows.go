@@ -9,11 +9,11 @@ import (
 
 	"github.com/myriad/myriad/internal/dataset"
 	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/methods"
 	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu"
-	"github.com/myriad/myriad/optim/methods"
 	"github.com/myriad/myriad/sweep/internal/plan"
 )
 

@@ -2,8 +2,8 @@ package spec
 
 import (
 	"github.com/myriad/myriad/internal/dataset"
+	"github.com/myriad/myriad/internal/methods"
 	"github.com/myriad/myriad/internal/store"
-	"github.com/myriad/myriad/optim/methods"
 	"github.com/myriad/myriad/sweep/internal/grid"
 	"github.com/myriad/myriad/sweep/internal/network"
 )

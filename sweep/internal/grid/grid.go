@@ -5,7 +5,7 @@ package grid
 import (
 	"reflect"
 
-	"github.com/myriad/myriad/optim/methods"
+	"github.com/myriad/myriad/internal/methods"
 	"github.com/myriad/myriad/sweep/internal/network"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/myriad/myriad/internal/key"
-	"github.com/myriad/myriad/optim/methods"
+	"github.com/myriad/myriad/internal/methods"
 	"github.com/myriad/myriad/sweep/internal/network"
 )
 

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/myriad/myriad/internal/key"
-	"github.com/myriad/myriad/optim/methods"
+	"github.com/myriad/myriad/internal/methods"
 	"github.com/myriad/myriad/sweep/internal/network"
 )
 

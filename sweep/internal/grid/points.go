@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/myriad/myriad/internal/key"
-	"github.com/myriad/myriad/optim/methods"
+	"github.com/myriad/myriad/internal/methods"
 )
 
 // A Point is one method with one value for each of the keys that the spec gives.

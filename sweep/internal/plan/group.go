@@ -9,10 +9,10 @@ import (
 
 	"github.com/myriad/myriad/internal/dataset"
 	"github.com/myriad/myriad/internal/key"
+	"github.com/myriad/myriad/internal/methods"
 	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/kernels"
-	"github.com/myriad/myriad/optim/methods"
 )
 
 // A group is the configurations that share a template and a problem.

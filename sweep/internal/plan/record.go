@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/methods"
 	"github.com/myriad/myriad/internal/store"
-	"github.com/myriad/myriad/optim/methods"
 )
 
 // A Recorder takes what a backend returns to a folder.

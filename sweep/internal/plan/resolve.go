@@ -8,9 +8,9 @@ import (
 
 	"github.com/myriad/myriad/dataset"
 	"github.com/myriad/myriad/internal/key"
+	"github.com/myriad/myriad/internal/methods"
 	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels"
-	"github.com/myriad/myriad/optim/methods"
 	"github.com/myriad/myriad/sweep/internal/grid"
 	"github.com/myriad/myriad/sweep/internal/network"
 	"github.com/myriad/myriad/sweep/spec"

@@ -8,7 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/myriad/myriad/dataset"
-	"github.com/myriad/myriad/optim/methods"
+	"github.com/myriad/myriad/internal/methods"
 	"github.com/myriad/myriad/sweep/internal/network"
 	"github.com/myriad/myriad/sweep/spec"
 )

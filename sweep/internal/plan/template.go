@@ -6,10 +6,10 @@ import (
 
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/internal/expr"
+	"github.com/myriad/myriad/internal/methods"
 	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/kernels"
-	"github.com/myriad/myriad/optim/methods"
 )
 
 // maxPrograms is the most combinations of network shape, optimizer and policy in a sweep. Each is compiled apart.

@@ -10,10 +10,10 @@ import (
 	"github.com/myriad/myriad/internal/conformance"
 	"github.com/myriad/myriad/internal/engine"
 	"github.com/myriad/myriad/internal/mlp"
+	"github.com/myriad/myriad/internal/policy"
 	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu"
-	"github.com/myriad/myriad/optim/internal/policy"
 )
 
 var number = kernels.Number

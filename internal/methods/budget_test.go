@@ -7,11 +7,11 @@ import (
 
 	"github.com/myriad/myriad/internal/conformance"
 	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/methods"
 	"github.com/myriad/myriad/internal/reference"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu"
 	"github.com/myriad/myriad/optim"
-	"github.com/myriad/myriad/optim/methods"
 )
 
 var number = kernels.Number
@@ -82,7 +82,9 @@ func TestWorkIsCountedFromTheStep(t *testing.T) {
 }
 
 func TestAGaussNewtonMatrixCostsAFractionOfGradients(t *testing.T) {
-	step := func(s *kernels.Step) { s.Weights().Set(s.GaussNewton(s.Weights()).Mul(s.Column(s.FanIn())).Vector().Scale(1e-3)) }
+	step := func(s *kernels.Step) {
+		s.Weights().Set(s.GaussNewton(s.Weights()).Mul(s.Column(s.FanIn())).Vector().Scale(1e-3))
+	}
 	if got, _ := trainOwn(t, reference.Backend{}, step, optim.Choices{"budget": 8, "batch": 40}); got.Epochs != 3 || got.Gradients != 3*(1+9.0/6) {
 		t.Errorf("nine weights cost %v in %d epochs", got.Gradients, got.Epochs)
 	}

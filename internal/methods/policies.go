@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/myriad/myriad/internal/key"
-	"github.com/myriad/myriad/optim/internal/policy"
+	"github.com/myriad/myriad/internal/policy"
 )
 
 // The keys of stopping, penalties and pruning. The defaults of the last two come from bench/study/calibrate.py.

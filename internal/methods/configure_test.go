@@ -9,9 +9,9 @@ import (
 
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/internal/key"
+	"github.com/myriad/myriad/internal/methods"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/optim"
-	"github.com/myriad/myriad/optim/methods"
 )
 
 func configure(t *testing.T, choices optim.Choices, validation bool) *methods.Configuration {

@@ -9,10 +9,11 @@ import (
 	"slices"
 
 	"github.com/myriad/myriad/internal/key"
+	"github.com/myriad/myriad/internal/optimizer"
+	"github.com/myriad/myriad/internal/policy"
 	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/optim"
-	"github.com/myriad/myriad/optim/internal/policy"
 )
 
 // A Context is what a configuration needs to know besides its training keys.
@@ -95,7 +96,7 @@ func (catalogue *Catalogue) Configure(r *key.Resolver, context Context) (*Config
 	decay.Read(r)
 
 	kind, loss := catalogue.kinds[catalogue.optimizer.Read(r)], catalogue.losses[c.Loss]
-	c.readOptimizer(r, kind)
+	c.readOptimizer(r, kind, catalogue.firstMade)
 	c.LossVariant, c.LossKeys = loss.Declared.Variant(r.ReadAll(loss.Declared)), loss.Declared
 	c.Method.Band, c.Method.LossInUnits = loss.HasBand, loss.OfDifference && !context.Targets.Classes
 	if loss.NeedsRows && c.Batch == 1 {
@@ -106,7 +107,7 @@ func (catalogue *Catalogue) Configure(r *key.Resolver, context Context) (*Config
 	}
 	c.readLimits(r)
 	c.Method.Smooths = loss.Smooths && smoothing.Read(r) > 0
-	hasRate := kind.keys.Find(rate.Name) != nil
+	hasRate := kind.Keys.Find(rate.Name) != nil
 	if hasRate {
 		c.Method.Schedule = readSchedule(r)
 	}
@@ -134,17 +135,17 @@ func (catalogue *Catalogue) Configure(r *key.Resolver, context Context) (*Config
 	return c, nil
 }
 
-func (c *Configuration) readOptimizer(r *key.Resolver, kind *kind) {
-	c.Method.Optimizer, c.Method.Own = kind.Optimizer, kind.own
-	if kind.configure != nil {
-		c.Method.Optimizer = kind.configure(r)
+func (c *Configuration) readOptimizer(r *key.Resolver, kind *optimizer.Entry, firstMade map[string]optim.Optimizer) {
+	c.Method.Optimizer, c.Method.Own = kind.Optimizer, kind.Own
+	if kind.Configure != nil {
+		c.Method.Optimizer = kind.Configure(r)
 	} else {
-		r.ReadAll(kind.keys)
+		r.ReadAll(kind.Keys)
 	}
-	if size := kind.keys.Find(batch.Name); size != nil {
-		c.Batch, c.Shuffle = key.Of[int]{Key: size}.Read(r), key.Of[bool]{Key: kind.keys.Find(shuffle.Name)}.Read(r)
+	if size := kind.Keys.Find(batch.Name); size != nil {
+		c.Batch, c.Shuffle = key.Of[int]{Key: size}.Read(r), key.Of[bool]{Key: kind.Keys.Find(shuffle.Name)}.Read(r)
 	}
-	if c.optimizer = c.Method.Optimizer; !kind.own {
+	if c.optimizer = c.Method.Optimizer; !kind.Own {
 		return
 	}
 	c.optimizer = kind.Name
@@ -152,11 +153,11 @@ func (c *Configuration) readOptimizer(r *key.Resolver, kind *kind) {
 		return
 	}
 	// New may build a number into the optimizer. It has not if it makes the same one as from the first numbers that it got.
-	choices := r.ReadAll(kind.keys)
+	choices := r.ReadAll(kind.Keys)
 	c.Method.Optimizer = kind.New(maps.Clone(choices))
-	variant := kind.Name + kind.keys.Variant(choices)
-	if first, seen := kind.firstMade[variant]; !seen {
-		kind.firstMade[variant] = c.Method.Optimizer
+	variant := kind.Name + kind.Keys.Variant(choices)
+	if first, seen := firstMade[variant]; !seen {
+		firstMade[variant] = c.Method.Optimizer
 	} else if !reflect.DeepEqual(first, c.Method.Optimizer) {
 		variant = fmt.Sprintf("%s %#v", kind.Name, choices)
 	}

@@ -4,10 +4,10 @@ import (
 	"slices"
 
 	"github.com/myriad/myriad/graph"
+	"github.com/myriad/myriad/internal/policy"
 	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/optim"
-	"github.com/myriad/myriad/optim/internal/policy"
 )
 
 // Training is a whole run: starting weights, an optimizer, a policy, and what is measured. It is a [kernels.Method].
@@ -204,3 +204,8 @@ func (r *run) useTrainingLoss() {
 		r.s.Override(graph.Smoothing, r.s.Setting(smoothing.Name))
 	}
 }
+
+var (
+	number    = kernels.Number
+	zero, one = number(0), number(1)
+)

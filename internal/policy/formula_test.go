@@ -7,10 +7,10 @@ import (
 
 	"github.com/myriad/myriad/internal/conformance"
 	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/policy"
 	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/internal/reference"
 	"github.com/myriad/myriad/kernels"
-	"github.com/myriad/myriad/optim/internal/policy"
 )
 
 // The second hidden unit is cut off from the output, so no row's loss depends on weights 1 and 4.

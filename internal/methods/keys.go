@@ -2,8 +2,12 @@ package methods
 
 import (
 	"github.com/myriad/myriad/internal/key"
+	"github.com/myriad/myriad/internal/optimizer"
 	"github.com/myriad/myriad/kernels"
 )
+
+// DefaultOptimizer is the optimizer of a spec that names none.
+const DefaultOptimizer = "scg"
 
 // MaxEpochs is the limit on epochs. Counts up to it are exact in float32.
 const MaxEpochs = 10_000_000
@@ -20,12 +24,5 @@ var (
 	smoothing = generalKeys.Number("label_smoothing", 0, 0, 1, "the share of a cross-entropy's target that is spread over all classes").Neutral(0)
 )
 
-// The keys that mean the same to every optimizer that has them. Each optimizer gives them its own defaults.
-var (
-	sharedKeys = &key.Group{}
-
-	rate    = sharedKeys.Number("rate", 0, 0, key.Huge, "the learning rate").NoDefault()
-	batch   = sharedKeys.Whole("batch", 0, 1, 1<<31-1, "rows in a step").NoDefault()
-	shuffle = sharedKeys.Flag("shuffle", false, "a new order of rows in each epoch").NoDefault()
-	_       = sharedKeys.Number("momentum", 0, 0, 1, "the share of the last velocity that stays").NoDefault()
-)
+// The keys that several optimizers share.
+var rate, batch, shuffle = optimizer.Rate, optimizer.Batch, optimizer.Shuffle

@@ -4,9 +4,9 @@ import (
 	"math"
 	"testing"
 
+	"github.com/myriad/myriad/internal/policy"
 	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels"
-	"github.com/myriad/myriad/optim/internal/policy"
 )
 
 type curve = []float64
