@@ -8,6 +8,7 @@ import (
 	G "gorgonia.org/gorgonia"
 
 	"github.com/myriad/myriad/internal/key"
+	"github.com/myriad/myriad/internal/program"
 )
 
 // A Loss is an error function.
@@ -28,9 +29,9 @@ type LossKind struct {
 	OfDifference bool
 	// NeedsClasses refuses a regression, and NeedsRows a batch of one row.
 	NeedsClasses, NeedsRows bool
-	// HasBand is true if training narrows the setting [Band].
+	// HasBand is true if training narrows the setting [program.BandSetting].
 	HasBand bool
-	// Smooths is true if the setting [Smoothing] softens the targets.
+	// Smooths is true if the setting [program.SmoothingSetting] softens the targets.
 	Smooths bool
 }
 
@@ -47,9 +48,6 @@ const (
 	alphaSetting    = "alpha"
 	varianceSetting = "variance_weight"
 	deltaSetting    = "huber_delta"
-	// These two are 0 wherever a loss is measured and not minimised.
-	Band      = "(band)"      // the error that the exponential loss tolerates
-	Smoothing = "(smoothing)" // the share of a cross-entropy's target that is spread over all classes
 )
 
 var (
@@ -85,7 +83,7 @@ func squared(_ *Builder, output, target *G.Node) *G.Node { return mean(square(mi
 func crossEntropy(b *Builder, _, target *G.Node) *G.Node {
 	logits := b.Logits()
 	smooth := func(target *G.Node) *G.Node {
-		share, classes := b.setting(Smoothing), max(b.Outputs(), 2)
+		share, classes := b.setting(program.SmoothingSetting), max(b.Outputs(), 2)
 		return plus(times(target, minus(b.Number(1), share)), times(share, b.Number(1/float64(classes))))
 	}
 	switch b.definition.Output {
@@ -127,7 +125,7 @@ func exponential(b *Builder, output, target *G.Node) *G.Node {
 	beyond, within := G.Must(G.Gt(exponent, limit, true)), G.Must(G.Lte(exponent, limit, true))
 	curve := G.Must(G.Expm1(plus(times(exponent, within), times(beyond, limit))))
 	line := times(times(minus(exponent, limit), beyond), b.Number(math.Exp(steepest)))
-	return times(mean(plus(curve, line)), G.Must(G.Exp(G.Must(G.Neg(times(alpha, square(b.setting(Band))))))))
+	return times(mean(plus(curve, line)), G.Must(G.Exp(G.Must(G.Neg(times(alpha, square(b.setting(program.BandSetting))))))))
 }
 
 // minimumVariance is mean(e²) + η·variance(|e|).

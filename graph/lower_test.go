@@ -55,7 +55,7 @@ func lowered(t *testing.T, d graph.Definition, data *engine.Data, weights func(i
 		return func() { s.Output(s.Scalar("loss")) }
 	})
 	recipe := kernels.Recipe{Model: model, Method: method, Precision: precision, Counts: data.Counts()}
-	return conformance.Train(t, backend, recipe, engine.Run{Data: data, Settings: program.Settings{"alpha": 1, graph.Band: 0, graph.Smoothing: 0}})[0]
+	return conformance.Train(t, backend, recipe, engine.Run{Data: data, Settings: program.Settings{"alpha": 1, program.BandSetting: 0, program.SmoothingSetting: 0}})[0]
 }
 
 // This also pins the strings by which Gorgonia's operations are recognised.

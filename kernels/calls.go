@@ -54,7 +54,7 @@ func (s *Step) result(v Value, name string, args ...any) Value {
 	return v.as(name, append(args, s.own.statements)...)
 }
 
-// ownCode gathers the statements made inside [Step.Own].
+// ownCode gathers the statements made inside Own.
 type ownCode struct {
 	// active is true while the user's code runs, and false while one of its statements is being expanded.
 	active     bool
@@ -65,7 +65,7 @@ type ownCode struct {
 
 // Own calls trace, which is a user's code. It refuses whatever would spoil a run's record, and hashes the calls that
 // trace makes into the program's OwnCode.
-func (s *Step) Own(name string, trace func()) {
+func (s internals) Own(name string, trace func()) {
 	if s.own.hash == nil {
 		s.own.hash, s.own.digests = sha256.New(), map[*call]string{}
 	}

@@ -85,7 +85,7 @@ func randomMethod(seed uint64) conformance.Method {
 				case 7:
 					s.When(x.Greater(number(0.123)), func() { statements(slices.Clip(vectors), slices.Clip(scalars), count/3) })
 				case 8:
-					s.EachBatch(func() { statements(slices.Clip(vectors), slices.Clip(scalars), count/4) })
+					s.Internals().EachBatch(func() { statements(slices.Clip(vectors), slices.Clip(scalars), count/4) })
 				default:
 					line := s.Line(s.Weights(), u)
 					scalars = append(scalars, line.Slope(x).Tanh())
@@ -132,7 +132,7 @@ func TestMisuseIsAnError(t *testing.T) {
 		"is set to a vector":       func(s *kernels.Step) { s.Scalar("x").Set(s.Weights()) },
 		"both a scalar":            func(s *kernels.Step) { s.Vector("x"); s.Scalar("x") },
 		"where a scalar is":        func(s *kernels.Step) { s.When(s.Weights(), func() {}) },
-		"a value for each row":     func(s *kernels.Step) { s.Weights().Add(s.Targets()) },
+		"a value for each row":     func(s *kernels.Step) { s.Weights().Add(s.Internals().Targets()) },
 		"needs validation rows":    func(s *kernels.Step) { s.Loss(s.Weights(), kernels.Validation) },
 		"used before it is made":   func(s *kernels.Step) { s.Weights().Set(kernels.Value{}) },
 		"1 numbers for 33 weights": func(s *kernels.Step) { s.Constant("c", []float64{1}) },

@@ -57,8 +57,8 @@ func (m *meter) store(value *expr.Node) {
 	}
 }
 
-// Meter traces the optimizer's step, once in a method and inside [Step.EachBatch], and returns the cost of an epoch of such steps.
-func (s *Step) Meter(step func()) program.Cost {
+// Meter traces the optimizer's step, once in a method and inside EachBatch, and returns the cost of an epoch of such steps.
+func (s internals) Meter(step func()) program.Cost {
 	if s.meter != nil {
 		expr.Fail("an optimizer may not call Meter, which counts its work")
 	}
@@ -69,10 +69,10 @@ func (s *Step) Meter(step func()) program.Cost {
 }
 
 // Rehearse traces something on a Step of its own, which leaves nothing in the program. It lets a method learn a cost in advance.
-func (s *Step) Rehearse(trace func(*Step)) { trace(newStep(s.recipe, s.options)) }
+func (s internals) Rehearse(trace func(*Step)) { trace(newStep(s.recipe, s.options)) }
 
 // ConditionalCost is the gradients that a run has spent so far beyond the least cost of its epochs.
-func (s *Step) ConditionalCost() Value {
+func (s internals) ConditionalCost() Value {
 	return s.conditionalRows.Add(s.lostRows).Div(Number(float64(s.Count(Train)))).as("conditional cost", s.conditionalRows)
 }
 

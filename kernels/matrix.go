@@ -228,7 +228,7 @@ const prunedCurvature = 1e30
 func (s *Step) PenaltyCurvature(w Value) Value {
 	curvature := s.penalty(w, 2).Max(Number(0))
 	if s.pruning {
-		curvature = s.Pruned().Select(Number(prunedCurvature), curvature)
+		curvature = s.Internals().Pruned().Select(Number(prunedCurvature), curvature)
 	}
 	curvature.fromVector = true
 	return s.at(w, curvature, "PenaltyCurvature")

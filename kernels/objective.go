@@ -20,7 +20,7 @@ type objective struct {
 type binding map[*expr.Node]*expr.Node
 
 // Penalize adds Σ penalty(w) over the weights to the objective from here on.
-func (s *Step) Penalize(penalty func(w Value) Value) {
+func (s internals) Penalize(penalty func(w Value) Value) {
 	if s.own.active {
 		s.mark("penalize", penalty(Value{node: expr.Named(expr.WeightsPlaceholder, expr.Vector, 1)}.as("weight")))
 	}
@@ -29,7 +29,7 @@ func (s *Step) Penalize(penalty func(w Value) Value) {
 
 // Pruned is the state that is 1 for each pruned weight and 0 for the others. Once it has been asked for,
 // those weights are held at zero whenever the weights are set, and their gradient is zero.
-func (s *Step) Pruned() Value {
+func (s internals) Pruned() Value {
 	s.pruning = true
 	return s.Vector(program.PrunedState).as("pruned")
 }
@@ -38,7 +38,7 @@ func (s *Step) masked(vector *expr.Node) *expr.Node {
 	if !s.pruning {
 		return vector
 	}
-	return expr.Map(expr.Select, s.Pruned().expr(), expr.Number(0), vector)
+	return expr.Map(expr.Select, s.Internals().Pruned().expr(), expr.Number(0), vector)
 }
 
 // part is the rows that the objective is taken over.
@@ -172,7 +172,7 @@ func (s *Step) loss(w Value, part Part, bound binding) Value {
 }
 
 // LossInUnits is the loss with outputs and targets in the targets' own units. It suits losses of their difference.
-func (s *Step) LossInUnits(w Value, part Part) Value {
+func (s internals) LossInUnits(w Value, part Part) Value {
 	m := s.Model()
 	outputs := s.Outputs(w)
 	if known := s.keptAt(w, part); known != nil {
@@ -190,7 +190,7 @@ func (s *Step) LossInUnits(w Value, part Part) Value {
 }
 
 // Net is each row's outputs at w before squashing.
-func (s *Step) Net(w Value) Value {
+func (s internals) Net(w Value) Value {
 	if s.options.Oracle {
 		return s.at(w, s.oracle(expr.OracleNet, expr.Node{Domain: expr.Rows, Width: s.Model().Outputs}, w, Train), "Net")
 	}
@@ -198,22 +198,22 @@ func (s *Step) Net(w Value) Value {
 }
 
 // Outputs is each row's outputs at w.
-func (s *Step) Outputs(w Value) Value {
+func (s internals) Outputs(w Value) Value {
 	return s.at(w, s.instantiate(s.Model().Output, w, Train, binding{s.Model().Net: s.Net(w).node}), "Outputs")
 }
 
 // Targets is each row's scaled targets.
-func (s *Step) Targets() Value {
+func (s internals) Targets() Value {
 	return Value{node: expr.Columns(expr.Target, s.Model().Outputs)}.as("targets")
 }
 
 // Units is the factor that takes each scaled target back to its own units.
-func (s *Step) Units() Value {
+func (s internals) Units() Value {
 	return Value{node: expr.Columns(expr.Unit, s.Model().Outputs)}.as("units")
 }
 
 // SumRows adds up a value over the rows of a part, and over its outputs.
-func (s *Step) SumRows(part Part, v Value) Value {
+func (s internals) SumRows(part Part, v Value) Value {
 	sum := Value{node: s.overRows(part, expr.SumRows(v.expr()))}
 	s.evaluated(part, sum)
 	return sum.as("sum rows", part, v)

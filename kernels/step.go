@@ -40,6 +40,13 @@ func newStep(recipe Recipe, options Options) *Step {
 	return s
 }
 
+// internals has the methods that only myriad's policies and records need: the loop over batches, penalties, pruning,
+// costs and the rows' outputs.
+type internals struct{ *Step }
+
+// Internals is for myriad's own packages. Its methods may change in any release.
+func (s *Step) Internals() internals { return internals{s} }
+
 // Model is the network being trained.
 func (s *Step) Model() *program.Model { return s.recipe.Model }
 
@@ -106,7 +113,7 @@ func (s *Step) state(name string, domain expr.Domain) Value {
 }
 
 // StatesOf calls trace and returns the states that it is the first to use.
-func (s *Step) StatesOf(trace func()) []Value {
+func (s internals) StatesOf(trace func()) []Value {
 	before := len(s.states)
 	trace()
 	var added []Value
@@ -136,7 +143,7 @@ func (s *Step) Setting(name string) Value {
 }
 
 // Override makes the name of a setting stand for another scalar from here on. This is how a schedule changes a rate.
-func (s *Step) Override(name string, scalar Value) {
+func (s internals) Override(name string, scalar Value) {
 	s.mark("override", name, scalar)
 	s.settings[name] = scalar
 }
@@ -203,13 +210,13 @@ func (s *Step) When(condition Value, body func()) {
 }
 
 // Batches is the number of batches, and so of steps, in an epoch.
-func (s *Step) Batches() int { return s.recipe.Batches() }
+func (s internals) Batches() int { return s.recipe.Batches() }
 
 // HasBatches reports whether an epoch has more than one batch.
-func (s *Step) HasBatches() bool { return s.recipe.BatchRows() < s.Count(Train) }
+func (s internals) HasBatches() bool { return s.recipe.BatchRows() < s.Count(Train) }
 
 // EachBatch does what body describes for each batch of the training rows. Inside it, the objective is that of the batch.
-func (s *Step) EachBatch(body func()) {
+func (s internals) EachBatch(body func()) {
 	s.mark("each batch")
 	defer s.mark("end")
 	if !s.HasBatches() || s.batching {
@@ -236,10 +243,10 @@ func (s *Step) Halt(status Status, condition Value) {
 }
 
 // Halted is the condition that the run ends after this epoch.
-func (s *Step) Halted() Value { return s.result(s.status.Greater(Number(0)), "halted") }
+func (s internals) Halted() Value { return s.result(s.status.Greater(Number(0)), "halted") }
 
 // Withdraw takes back a status that Halt has given in this epoch, if the condition holds, and is the condition that it did.
-func (s *Step) Withdraw(status Status, condition Value) Value {
+func (s internals) Withdraw(status Status, condition Value) Value {
 	defer s.statement("withdraw", status, condition)()
 	withdrawn := s.status.Equal(Number(float64(status))).And(condition)
 	s.status.SetIf(withdrawn, Number(0))

@@ -57,7 +57,7 @@ func probe(w, p []float64) Method {
 		scalars := []kernels.Value{s.Scalar("loss"), s.Scalar("slope"), s.Scalar("curvature")}
 		gradient := s.Vector("gradient")
 		weights.Set(s.Constant("w", w))
-		s.EachBatch(func() {
+		s.Internals().EachBatch(func() {
 			line := s.Line(weights, direction)
 			loss, g := line.Gradient(step)
 			gradient.Set(g)
@@ -81,7 +81,7 @@ func (s *suite) checkShape(t *testing.T, sh shape, precision kernels.Precision, 
 		w[i], p[i] = random.NormFloat64()/math.Sqrt(model.FanIn[i]), random.NormFloat64()/math.Sqrt(model.FanIn[i])
 	}
 	settings := func(which int) program.Settings {
-		return program.Settings{"which": float64(which), "alpha": 0.7, graph.Band: 0.4, "variance_weight": 1.5, "huber_delta": 0.6, graph.Smoothing: 0.1}
+		return program.Settings{"which": float64(which), "alpha": 0.7, program.BandSetting: 0.4, "variance_weight": 1.5, "huber_delta": 0.6, program.SmoothingSetting: 0.1}
 	}
 	var runs []engine.Run
 	for which := range probeVectors {

@@ -34,7 +34,7 @@ func everyStatement(s *kernels.Step) func() {
 	for i, layer := range s.Layers() {
 		left, right := s.Matrix(fmt.Sprint("left", i), layer.Units, layer.Units), s.Matrix(fmt.Sprint("right", i), layer.Inputs, layer.Inputs)
 		previous, size := s.Matrix(fmt.Sprint("previous", i), layer.Inputs, layer.Units), s.Scalar(fmt.Sprint("size", i))
-		s.EachBatch(func() {
+		s.Internals().EachBatch(func() {
 			x := layer.Of(w)
 			older := previous.T().Scale(0.25)
 			previous.Set(x.T())
@@ -124,7 +124,7 @@ func (s *suite) checkGaussNewton(t *testing.T, sh shape, precision kernels.Preci
 		settings[name] = 0
 	}
 	recipe := kernels.Recipe{Model: model, Precision: precision, Batch: sh.batch, Counts: sh.Counts, Method: Method(func(s *kernels.Step) func() {
-		s.EachBatch(func() { s.Weights().Set(s.GaussNewton(s.Constant("w", w)).Mul(s.Column(s.Constant("p", p))).Vector()) })
+		s.Internals().EachBatch(func() { s.Weights().Set(s.GaussNewton(s.Constant("w", w)).Mul(s.Column(s.Constant("p", p))).Vector()) })
 		s.Halt(kernels.Finished, kernels.Number(1))
 		return nil
 	})}

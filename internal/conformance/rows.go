@@ -52,7 +52,7 @@ func (s *suite) rows(t *testing.T) {
 func restless(s *kernels.Step) func() {
 	w, average, taken := s.Weights(), s.Vector("average"), s.Scalar("taken")
 	s.When(s.Epoch().Equal(kernels.Number(1)), func() { w.Set(s.Draw(kernels.Number(0)).Scale(0.5)) })
-	s.EachBatch(func() {
+	s.Internals().EachBatch(func() {
 		loss, g := s.Gradient(w)
 		_, ahead := s.Gradient(w.Sub(g.Scale(0.05).Div(s.FanIn())))
 		w.Set(w.Sub(ahead.Scale(0.1).Div(ahead.Dot(ahead).Add(kernels.Number(1)).Sqrt())))

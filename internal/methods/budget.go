@@ -36,7 +36,7 @@ func (t Training) EpochLimit(settings program.Settings, cost program.Cost) (int,
 // stepWithinBudget is an epoch's steps, before and after which the setting epochs stands for what the budget allows.
 func (r *run) stepWithinBudget() {
 	s, limit, gradients := r.s, r.s.Setting(epochs.Name), r.s.Setting(budget.Name)
-	s.Rehearse(func(scratch *kernels.Step) {
+	s.Internals().Rehearse(func(scratch *kernels.Step) {
 		rehearsal := &run{Training: r.Training, s: scratch}
 		rehearsal.step()
 		r.cost = rehearsal.cost
@@ -46,18 +46,18 @@ func (r *run) stepWithinBudget() {
 	if done := s.Epoch().Sub(one); r.cost.Varies() {
 		mean = done.Select(r.spent(done).Div(done), mean)
 	}
-	s.Override(epochs.Name, gradients.Div(mean).Floor().Min(limit))
+	s.Internals().Override(epochs.Name, gradients.Div(mean).Floor().Min(limit))
 	r.step()
 	if r.cost.Varies() {
 		mayOverspend := r.spent(s.Epoch()).Add(number(r.cost.Most)).Greater(gradients)
-		s.Override(epochs.Name, mayOverspend.Select(s.Epoch(), limit))
+		s.Internals().Override(epochs.Name, mayOverspend.Select(s.Epoch(), limit))
 	}
 }
 
 // spent is the cost of the run's steps so far, which must have filled so many epochs.
 func (r *run) spent(epochs kernels.Value) kernels.Value {
 	if r.cost.Varies() {
-		return epochs.Scale(r.cost.Least).Add(r.s.ConditionalCost())
+		return epochs.Scale(r.cost.Least).Add(r.s.Internals().ConditionalCost())
 	}
 	return epochs.Scale(r.cost.Least)
 }

@@ -98,7 +98,7 @@ func (r *run) reportedLoss(part kernels.Part) kernels.Value {
 	case !r.LossInUnits:
 		return r.Loss(part)
 	}
-	return r.s.LossInUnits(r.s.Weights(), part)
+	return r.s.Internals().LossInUnits(r.s.Weights(), part)
 }
 
 // Points are logged at multiples of curveGrid epochs, so that runs in lockstep log together. Methods that use all rows
@@ -114,7 +114,7 @@ func SkipCurve(settings program.Settings) { settings[curveSetting] = 0 }
 func (r *run) logCurve() {
 	s, next := r.s, r.s.Scalar("(next point)")
 	onGrid := s.Every(curveGrid)
-	if !s.HasBatches() {
+	if !s.Internals().HasBatches() {
 		onGrid = onGrid.Or(s.Epoch().Less(number(curveGrid)))
 	}
 	s.When(onGrid.And(s.Epoch().AtLeast(next)).And(s.Setting(curveSetting)), func() {

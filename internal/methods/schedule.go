@@ -44,7 +44,7 @@ func (sc Schedule) factor(s *kernels.Step) func(batch kernels.Value) kernels.Val
 	}
 	// share is (x − from)/length.
 	share := func(from, length kernels.Value) func(batch kernels.Value) kernels.Value {
-		first, perBatch := done.Sub(from).Div(length), one.Div(length.Scale(float64(s.Batches())))
+		first, perBatch := done.Sub(from).Div(length), one.Div(length.Scale(float64(s.Internals().Batches())))
 		return func(batch kernels.Value) kernels.Value { return batch.Mul(perBatch).Add(first) }
 	}
 	rising, falling := share(zero, warm), share(warm, s.Setting(epochs.Name).Sub(warm))

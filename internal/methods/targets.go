@@ -16,7 +16,8 @@ const solvedMargin = 0.1
 // side is how far each output lies on its target's side of the middle, as a share of the targets' range.
 func (t Targets) side(s *kernels.Step, w kernels.Value) kernels.Value {
 	middle, halfRange := number((t.Low+t.High)/2), (t.High-t.Low)/2
-	return s.Outputs(w).Sub(middle).Mul(s.Targets().Sub(middle)).Scale(0.5 / (halfRange * halfRange))
+	outputs, targets := s.Internals().Outputs(w), s.Internals().Targets()
+	return outputs.Sub(middle).Mul(targets.Sub(middle)).Scale(0.5 / (halfRange * halfRange))
 }
 
 // unsolved is 1 for each output that is not clearly on its target's side.
@@ -28,10 +29,11 @@ func (t Targets) unsolved(s *kernels.Step, w kernels.Value) kernels.Value {
 // It also gives the number of terms in that sum.
 func (t Targets) SummedError(s *kernels.Step, part kernels.Part) (sum kernels.Value, terms int) {
 	if t.Classes {
-		return s.SumRows(part, t.misclassified(s, s.Weights())), s.Count(part)
+		return s.Internals().SumRows(part, t.misclassified(s, s.Weights())), s.Count(part)
 	}
-	errors := s.Outputs(s.Weights()).Sub(s.Targets()).Mul(s.Units())
-	return s.SumRows(part, errors.Square()), s.Count(part) * s.Model().Outputs
+	rows := s.Internals()
+	errors := rows.Outputs(s.Weights()).Sub(rows.Targets()).Mul(rows.Units())
+	return rows.SumRows(part, errors.Square()), s.Count(part) * s.Model().Outputs
 }
 
 // misclassified is 1 for each row whose class does not win outright. Net inputs decide, since squashed outputs can tie.
@@ -39,8 +41,8 @@ func (t Targets) misclassified(s *kernels.Step, w kernels.Value) kernels.Value {
 	if s.Model().Outputs == 1 {
 		return t.side(s, w).Greater(zero).Not()
 	}
-	net := s.Net(w)
+	net := s.Internals().Net(w)
 	winners := net.Equal(net.MaxOutput())
-	right := winners.Mul(s.Targets().Greater(number((t.Low + t.High) / 2)))
+	right := winners.Mul(s.Internals().Targets().Greater(number((t.Low + t.High) / 2)))
 	return right.SumOutputs().And(winners.SumOutputs().Equal(one)).Not()
 }

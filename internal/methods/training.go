@@ -3,7 +3,6 @@ package methods
 import (
 	"slices"
 
-	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/internal/policy"
 	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels"
@@ -54,7 +53,7 @@ const firstBand = 0.9
 // Trace implements [kernels.Method].
 func (t Training) Trace(s *kernels.Step) (finish func()) {
 	r := &run{Training: t, s: s}
-	s.Penalize(func(w kernels.Value) kernels.Value { return w.Square().Mul(s.Setting("decay").Scale(0.5)) })
+	s.Internals().Penalize(func(w kernels.Value) kernels.Value { return w.Square().Mul(s.Setting("decay").Scale(0.5)) })
 	t.Policy.Install(s)
 	r.useTrainingLoss()
 	s.When(s.Epoch().Equal(one), r.begin)
@@ -101,31 +100,31 @@ func (r *run) begin() {
 // step is the optimizer's steps of one epoch.
 func (r *run) step() {
 	s := r.s
-	r.optimizerStates = s.StatesOf(func() {
+	r.optimizerStates = s.Internals().StatesOf(func() {
 		// Steps are counted in two parts, since a float32 stops counting at 2²⁴.
 		passes, batch := s.Scalar("(passes done)"), zero
-		first := passes.Scale(float64(s.Batches())).Add(one)
-		s.Override(program.StepNumberSetting, first)
+		first := passes.Scale(float64(s.Internals().Batches())).Add(one)
+		s.Internals().Override(program.StepNumberSetting, first)
 		if starter, ok := r.Optimizer.(optim.Starter); ok {
 			s.When(r.started().Not(), func() {
 				r.call("start", starter.Start)
 				r.started().Set(one)
 			})
 		}
-		if s.HasBatches() {
+		if s.Internals().HasBatches() {
 			batch = s.Scalar("(batches done)")
 			batch.Set(zero)
 		}
 		factor := r.Schedule.factor(s)
-		s.EachBatch(func() {
+		s.Internals().EachBatch(func() {
 			if r.Schedule.changesRate() {
 				base := s.Setting(rate.Name)
-				s.Override(rate.Name, base.Mul(factor(batch)))
-				defer s.Override(rate.Name, base) // pruning's test takes the rate without its schedule
+				s.Internals().Override(rate.Name, base.Mul(factor(batch)))
+				defer s.Internals().Override(rate.Name, base) // pruning's test takes the rate without its schedule
 			}
-			s.Override(program.StepNumberSetting, first.Add(batch))
-			r.cost = s.Meter(func() { r.call("step", r.Optimizer.Step) })
-			if s.HasBatches() {
+			s.Internals().Override(program.StepNumberSetting, first.Add(batch))
+			r.cost = s.Internals().Meter(func() { r.call("step", r.Optimizer.Step) })
+			if s.Internals().HasBatches() {
 				batch.Set(batch.Add(one))
 			}
 		})
@@ -136,7 +135,7 @@ func (r *run) step() {
 // call traces one of the optimizer's methods.
 func (r *run) call(name string, method func(*kernels.Step)) {
 	if r.Own {
-		r.s.Own(name, func() { method(r.s) })
+		r.s.Internals().Own(name, func() { method(r.s) })
 	} else {
 		method(r.s)
 	}
@@ -147,17 +146,17 @@ func (r *run) judge() {
 	s, w := r.s, r.s.Weights()
 	s.Halt(kernels.Diverged, w.Abs().Sum().Finite().Not())
 	if r.UntilSolved {
-		s.Halt(kernels.Solved, s.SumRows(kernels.Train, r.Targets.unsolved(s, w)).Not())
+		s.Halt(kernels.Solved, s.Internals().SumRows(kernels.Train, r.Targets.unsolved(s, w)).Not())
 	}
 	if r.UntilLoss {
 		reached := r.reportedLoss(kernels.Train).AtMost(s.Setting(TargetSetting))
-		s.Withdraw(kernels.Converged, reached)
+		s.Internals().Withdraw(kernels.Converged, reached)
 		s.Halt(kernels.Solved, reached)
 	}
 	s.Halt(kernels.Finished, s.Epoch().AtLeast(s.Setting(epochs.Name)))
 	if r.Band {
-		outside := s.Outputs(w).Sub(s.Targets()).Abs().Less(r.band()).Not()
-		inside := s.SumRows(kernels.Train, outside).Not()
+		outside := s.Internals().Outputs(w).Sub(s.Internals().Targets()).Abs().Less(r.band()).Not()
+		inside := s.Internals().SumRows(kernels.Train, outside).Not()
 		r.band().SetIf(inside, r.band().Scale(0.5))
 		r.ObjectiveChanged(inside)
 	}
@@ -190,18 +189,18 @@ func (r *run) ObjectiveChanged(condition kernels.Value) { r.started().SetIf(cond
 
 // Loss is the loss of the present weights. It has no band and no smoothing, so that it compares between epochs and between runs.
 func (r *run) Loss(part kernels.Part) kernels.Value {
-	r.s.Override(graph.Band, zero)
-	r.s.Override(graph.Smoothing, zero)
+	r.s.Internals().Override(program.BandSetting, zero)
+	r.s.Internals().Override(program.SmoothingSetting, zero)
 	defer r.useTrainingLoss()
 	return r.s.Loss(r.s.Weights(), part)
 }
 
 // useTrainingLoss makes the loss the one that the optimizer minimises.
 func (r *run) useTrainingLoss() {
-	r.s.Override(graph.Band, r.band())
-	r.s.Override(graph.Smoothing, zero)
+	r.s.Internals().Override(program.BandSetting, r.band())
+	r.s.Internals().Override(program.SmoothingSetting, zero)
 	if r.Smooths {
-		r.s.Override(graph.Smoothing, r.s.Setting(smoothing.Name))
+		r.s.Internals().Override(program.SmoothingSetting, r.s.Setting(smoothing.Name))
 	}
 }
 

@@ -25,7 +25,7 @@ func bestValidation(s *kernels.Step) minimum { return minimumOf(s, "validation l
 func (p Policy) kept(s *kernels.Step) [][2]kernels.Value {
 	weights := [2]kernels.Value{s.Weights(), s.Vector("(best weights)")}
 	if p.Pruning.active() {
-		return [][2]kernels.Value{{s.Pruned(), s.Vector("(best pruned)")}, weights}
+		return [][2]kernels.Value{{s.Internals().Pruned(), s.Vector("(best pruned)")}, weights}
 	}
 	return [][2]kernels.Value{weights}
 }

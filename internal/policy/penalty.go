@@ -42,7 +42,7 @@ func (p Penalty) install(s *kernels.Step) {
 	if p.Schedule == Late {
 		p.strength(s).Set(overtrained(s).Mul(s.Setting("penalty_strength")))
 	}
-	s.Penalize(func(w kernels.Value) kernels.Value {
+	s.Internals().Penalize(func(w kernels.Value) kernels.Value {
 		if p.Term == Decay {
 			return p.strength(s).Scale(0.5).Mul(w.Square())
 		}

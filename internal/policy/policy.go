@@ -43,7 +43,7 @@ func (p Policy) Install(s *kernels.Step) {
 		// The base rate is read here, before the name stands for the slowed one.
 		rate, base := s.Scalar("(rate)"), s.Setting("rate")
 		rate.Set(overtrained(s).Select(base.Mul(s.Setting("rate_factor")), base))
-		s.Override("rate", rate)
+		s.Internals().Override("rate", rate)
 	}
 	p.Penalty.install(s)
 	p.Pruning.install(s)
@@ -77,7 +77,7 @@ func (p Policy) AfterEpoch(s *kernels.Step, run Run) {
 		p.Penalty.adapt(s, run)
 	}
 	if p.Checks() {
-		s.When(s.Every(p.CheckEvery).Or(s.Halted()), func() { p.check(s, run) })
+		s.When(s.Every(p.CheckEvery).Or(s.Internals().Halted()), func() { p.check(s, run) })
 	}
 }
 
@@ -95,10 +95,10 @@ func (p Policy) check(s *kernels.Step, run Run) {
 
 	// An optimizer that has converged can go no further, which is as good as the event that a part waits for.
 	waiting := p.waiting(s)
-	stalled := s.Withdraw(kernels.Converged, waiting.And(s.Epoch().Less(s.Setting("epochs"))))
+	stalled := s.Internals().Withdraw(kernels.Converged, waiting.And(s.Epoch().Less(s.Setting("epochs"))))
 	stop := p.Stop.watch(s, "stop")
 	s.Halt(p.Stop.status(), stop.fires(now).And(waiting.Not()))
-	going := s.Halted().Not()
+	going := s.Internals().Halted().Not()
 
 	overtraining, event := p.Overtraining.watch(s, "overtraining"), stalled
 	if p.WatchesOvertraining() {

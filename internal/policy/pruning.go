@@ -24,11 +24,11 @@ func (p Pruning) active() bool { return p.By != NoPruning }
 
 func prunings(s *kernels.Step) kernels.Value { return s.Scalar("(prunings)") }
 
-func weightsLeft(s *kernels.Step) kernels.Value { return s.Pruned().Not().Sum() }
+func weightsLeft(s *kernels.Step) kernels.Value { return s.Internals().Pruned().Not().Sum() }
 
 func (p Pruning) install(s *kernels.Step) {
 	if p.active() {
-		s.Pruned()
+		s.Internals().Pruned()
 	}
 }
 
@@ -83,7 +83,7 @@ func (p Pruning) prune(s *kernels.Step, run Run) {
 
 // pruneShare removes at least one weight. Weights that tie with the last to go also go.
 func (p Pruning) pruneShare(s *kernels.Step) {
-	w, gone := s.Weights(), s.Pruned()
+	w, gone := s.Weights(), s.Internals().Pruned()
 	const greatest = 1e30
 	saliency := gone.Select(number(math.Inf(1)), p.By.Of(s, s.Setting(p.Rate)).Min(number(greatest)))
 	count := weightsLeft(s).Mul(s.Setting("prune_share")).Add(number(0.5)).Floor().Min(p.spare(s))
@@ -103,7 +103,7 @@ const revivedSize = 0.01
 // the t statistic of its mean gradient, so ε is a normal quantile. An active weight's T is larger by a factor of the
 // order of √P/η, so it must pass ε·epsi_scale·√P/η.
 func (p Pruning) pruneAndRevive(s *kernels.Step) {
-	w, gone, rate := s.Weights(), s.Pruned(), s.Setting(p.Rate)
+	w, gone, rate := s.Weights(), s.Internals().Pruned(), s.Setting(p.Rate)
 	scale := s.Setting("epsi_scale").Scale(math.Sqrt(float64(s.Count(kernels.Train)))).Div(rate)
 	passes := Statistical.Of(s, rate).Greater(gone.Select(epsilon(s), epsilon(s).Mul(scale)))
 	revived := gone.And(passes)

@@ -41,8 +41,12 @@ func (c Cost) Varies() bool { return c.Least < c.Most }
 // PrunedState names the vector State variable, if there is one, that is 1 for each pruned weight.
 const PrunedState = "(pruned)"
 
-// StepNumberSetting names the setting that a method overrides with the number of its optimizer's step.
-const StepNumberSetting = "(step number)"
+// The settings that a method overrides during a run.
+const (
+	StepNumberSetting = "(step number)" // the number of the optimizer's step
+	BandSetting       = "(band)"        // the error that the exponential loss tolerates
+	SmoothingSetting  = "(smoothing)"   // the share of a cross-entropy's target that is spread over all classes
+)
 
 // A Statement is one of the types below, or in matrix.go.
 type Statement interface{ statement() }

@@ -26,7 +26,7 @@ const predictorRows = 768
 
 // NewPredictor compiles the forward pass.
 func NewPredictor(model *program.Model, precision kernels.Precision) (*Predictor, error) {
-	return NewPredictorOf(model, precision, func(s *kernels.Step) kernels.Value { return s.Outputs(s.Weights()) })
+	return NewPredictorOf(model, precision, func(s *kernels.Step) kernels.Value { return s.Internals().Outputs(s.Weights()) })
 }
 
 // NewPredictorOf compiles any value of a row, such as its loss, to take the place of the outputs. See [kernels.CompileRows].

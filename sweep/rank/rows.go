@@ -28,7 +28,7 @@ func (m Measure) ofRow(coding dataset.Coding) func(*kernels.Step) kernels.Value 
 		case targets.Classes:
 			return s.Loss(s.Weights(), kernels.Train)
 		}
-		return s.LossInUnits(s.Weights(), kernels.Train)
+		return s.Internals().LossInUnits(s.Weights(), kernels.Train)
 	}
 }
 
