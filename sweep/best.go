@@ -110,6 +110,9 @@ type Summary struct {
 	Epochs, Gradients float64
 	Loss, Error       [3]float64
 	ScaledLoss        float64
+	// DroppedOut is true if a race gave it no more runs, because those that it had did worse than others'. Its means are then of
+	// fewer replicates than the leader's, and of ones that may have been unlucky.
+	DroppedOut bool
 
 	score       float64 // what Leaders orders by
 	misfitLimit float64
@@ -175,11 +178,13 @@ func (f *Folder) PairedMean(problem int, criterion Criterion) func(*Summary) flo
 }
 
 // Leaders returns up to limit configurations of a problem, the best first: by the [Folder.PairedMean] of the
-// problem's [Folder.Criterion], then by the share of their runs that diverged. Those with no finished run are left out.
+// problem's [Folder.Criterion], then by the share of their runs that diverged. Those that dropped out of a race come
+// last, and those with no finished run are left out.
 func (f *Folder) Leaders(problem, limit int) []Summary {
 	mean := f.PairedMean(problem, f.Criterion(problem))
 	compare := func(a, b Summary) int {
 		return cmp.Or(
+			compareInRace(&a, &b),
 			cmp.Compare(a.score, b.score),
 			cmp.Compare(a.Diverged*b.Runs, b.Diverged*a.Runs),
 			cmp.Compare(a.Configuration, b.Configuration),
@@ -192,7 +197,7 @@ func (f *Folder) Leaders(problem, limit int) []Summary {
 	}
 	for c := range f.stored.OfProblem(problem) {
 		if summary := f.summarise(c); summary.Runs > 0 {
-			summary.score = mean(&summary)
+			summary.score, summary.DroppedOut = mean(&summary), f.hasDroppedOut(c)
 			leaders = append(leaders, summary)
 		}
 		if len(leaders)/2 > limit {

@@ -16,6 +16,8 @@ type Forecast struct {
 	Configurations, Seeds int
 	// Runs counts the whole spec's runs, Assigned those of the shard, and Missing those of them that the folder lacks.
 	Runs, Assigned, Missing int
+	// Rounds is the most that a problem's race has, or 0 if the spec asks for none.
+	Rounds int
 	// Device is the kind of device that would be tried first.
 	Device string
 	Shapes []Shape
@@ -45,7 +47,7 @@ func DryRun(ctx context.Context, s *spec.Spec, dir string, options Options) (*Fo
 			options.note("device: cpu (a GPU would be chosen, but %v)", cuda.ErrNotBuilt)
 		}
 	}
-	backlog := job.Backlog(job.held.stored, options.Shard.Index, options.Shard.count())
+	backlog := job.backlog(job.held, options.Shard)
 	backend, err := cpu.New(cpu.Options{Threads: options.Threads})
 	if err != nil {
 		return nil, err
@@ -59,10 +61,13 @@ func DryRun(ctx context.Context, s *spec.Spec, dir string, options Options) (*Fo
 	}
 	forecast := &Forecast{
 		Configurations: len(job.Plan.Configurations), Seeds: s.Replicates(),
-		Runs: job.Plan.Runs(), Assigned: backlog.Assigned, Missing: backlog.Runs,
+		Runs: job.Runs(), Assigned: backlog.Assigned, Missing: backlog.Runs + backlog.Later,
 		Device: kind, Shapes: job.Shapes(),
 		WeightSeeds: job.WeightSeeds, CurveSeeds: job.CurveSeeds,
 		Memory: backlog.Memory(backend, waves), Disk: job.Disk(),
+	}
+	for _, rounds := range job.Rounds {
+		forecast.Rounds = max(forecast.Rounds, len(rounds))
 	}
 	return forecast, nil
 }

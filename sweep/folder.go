@@ -25,12 +25,16 @@ type Folder struct {
 	variances sync.Map
 	// scaled does the same for [Folder.hasScaledLosses].
 	scaled sync.Map
+	// standings replays the races, once.
+	standings func() standings
 }
 
 type handle = store.Handle
 
 func newFolder(s *store.Snapshot) *Folder {
-	return &Folder{Dir: s.Dir, stored: s, handle: store.NewHandle(s)}
+	f := &Folder{Dir: s.Dir, stored: s, handle: store.NewHandle(s)}
+	f.standings = sync.OnceValue(f.findStandings)
+	return f
 }
 
 // Open reads a sweep's folder, even while the sweep is running.
@@ -82,7 +86,7 @@ func (f *Folder) Incomplete() string {
 	if f.Complete() {
 		return ""
 	}
-	return fmt.Sprintf("the sweep is incomplete: %d of its %d runs have finished", f.Finished(), f.Planned())
+	return fmt.Sprintf("the sweep is incomplete: %d of its %d runs have finished%s", f.Finished(), f.Planned(), f.raceProgress())
 }
 
 func (f *Folder) faults() []string {

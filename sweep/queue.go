@@ -32,6 +32,9 @@ func newQueue(array *slurm.Job, sweep *plan.Sweep) *queue {
 	for _, configuration := range sweep.Plan.Configurations {
 		text = binary.BigEndian.AppendUint64(text, uint64(configuration.Key))
 	}
+	if sweep.IsRace() {
+		text = append(text, "race"...)
+	}
 	return &queue{array, store.ContentName(text)}
 }
 
@@ -76,8 +79,11 @@ func (q *queue) divide(ctx context.Context, job *job, dryRun bool) (*Submission,
 			return nil, err
 		}
 	}
-	unfinished, empty := job.UnfinishedShards(job.held.stored, q.array.Shards)
-	submission := &Submission{Empty: empty}
+	unfinished, later, empty := job.UnfinishedShards(job.held.stored, job.races(job.held), q.array.Shards)
+	submission := &Submission{Empty: empty, Later: later}
+	if job.IsRace() && slices.Contains(queued, true) { // the arrays in the queue go on to the last round
+		return &Submission{Empty: empty, Queued: unionOf(unfinished, later)}, nil
+	}
 	for _, shard := range unfinished {
 		if queued[shard] {
 			submission.Queued = append(submission.Queued, shard)
@@ -88,19 +94,24 @@ func (q *queue) divide(ctx context.Context, job *job, dryRun bool) (*Submission,
 	return submission, nil
 }
 
-// submit saves the script in the folder and queues it.
-func (q *queue) submit(ctx context.Context, s *Submission) (err error) {
-	name := fmt.Sprintf("job-%s-%d-%s.sh", q.runs, q.array.Shards, store.ContentName([]byte(s.Script)))
-	if err := store.WriteFile(q.array.Dir, name, []byte(s.Script)); err != nil {
-		return err
-	}
-	if s.Job, err = q.array.Submit(ctx, filepath.Join(q.array.Dir, name)); err != nil {
+func (q *queue) submit(ctx context.Context, s *Submission) error {
+	if err := q.submitScript(ctx, s); err != nil {
 		return err
 	}
 	return q.withdrawDuplicates(ctx, s)
 }
 
-// withdrawDuplicates settles a race between two submissions: the job with the higher id gives up the tasks that both have.
+// submitScript saves the script in the folder and queues it.
+func (q *queue) submitScript(ctx context.Context, s *Submission) (err error) {
+	name := fmt.Sprintf("job-%s-%d-%s.sh", q.runs, q.array.Shards, store.ContentName([]byte(s.Script)))
+	if err := store.WriteFile(q.array.Dir, name, []byte(s.Script)); err != nil {
+		return err
+	}
+	s.Job, err = q.array.Submit(ctx, filepath.Join(q.array.Dir, name))
+	return err
+}
+
+// withdrawDuplicates settles two submissions at one moment: the job with the higher id gives up the tasks that both have.
 func (q *queue) withdrawDuplicates(ctx context.Context, s *Submission) error {
 	id, _ := strconv.Atoi(s.Job)
 	tasks, _ := q.tasks(ctx) // the job is in, so its id matters more than a failure here

@@ -31,11 +31,16 @@ func (f *Folder) Choices(c int) map[string]any { return f.stored.Choices(c) }
 // ProblemName is the name of the data set of configuration c.
 func (f *Folder) ProblemName(c int) string { return f.stored.Problem(c).Name }
 
-// Planned is the number of runs in the whole sweep.
-func (f *Folder) Planned() int { return f.stored.Planned() }
+// Planned is the number of runs in the whole sweep. A race has none for a configuration after it drops out.
+func (f *Folder) Planned() int {
+	if standings := f.standings(); standings.droppedOut != nil {
+		return f.Finished() + standings.missing
+	}
+	return f.stored.Planned()
+}
 
 // Finished is the number of runs that have a record.
 func (f *Folder) Finished() int { return f.stored.Finished() }
 
 // Complete reports whether every planned run has a record.
-func (f *Folder) Complete() bool { return f.stored.Complete() }
+func (f *Folder) Complete() bool { return f.Finished() == f.Planned() }

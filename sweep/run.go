@@ -36,7 +36,7 @@ type Options struct {
 	CheckpointEvery time.Duration
 	// Note, if not nil, takes lines for the user: what was read, which device was taken, what is damaged.
 	Note func(line string)
-	// Progress, if not nil, is called as training starts, ten times a second, and as it ends.
+	// Progress, if not nil, is called as training starts, ten times a second, and as it ends. In a race the total can change.
 	Progress func(done, total int)
 }
 
@@ -78,7 +78,7 @@ func prepare(ctx context.Context, s *spec.Spec, dir string, options *Options) (*
 	if err != nil {
 		return nil, err
 	}
-	if err := device.check(sweep); err != nil {
+	if err := cmp.Or(checkRace(sweep), device.check(sweep)); err != nil {
 		return nil, err
 	}
 	j := &job{Sweep: sweep, device: device}
@@ -90,6 +90,9 @@ func (j *job) describe(options *Options) {
 	for p, problem := range j.Problems {
 		for _, line := range problem.Summary {
 			options.note("%s", line)
+		}
+		if j.IsRace() && len(j.Rounds[p]) > 1 {
+			options.note("%s: %s", problem.Name, describeRace(j.Rounds[p]))
 		}
 		if reason := noChoice(j.Plan, p); reason != "" {
 			options.note("warning: %s", reason)
@@ -108,8 +111,8 @@ func Run(ctx context.Context, s *spec.Spec, dir string, options Options) (*Folde
 		return nil, err
 	}
 	job.describe(&options)
-	backlog := job.Backlog(job.held.stored, options.Shard.Index, options.Shard.count())
-	if done := backlog.Assigned - backlog.Runs; done > 0 {
+	backlog := job.backlog(job.held, options.Shard)
+	if done := backlog.Assigned - backlog.Runs - backlog.Later; done > 0 {
 		options.note("%d of %d runs are already in %s", done, backlog.Assigned, dir)
 	}
 	folder := job.held
@@ -127,6 +130,7 @@ func Run(ctx context.Context, s *spec.Spec, dir string, options Options) (*Folde
 	if line := mixedRounding(folder); line != "" {
 		options.note("warning: %s", line)
 	}
+	job.noteNextRound(folder, &options)
 	folder.keepDataInMemory(job.Sweep)
 	if folder.Complete() {
 		store.DropCheckpoints(dir)
@@ -155,7 +159,7 @@ func (j *job) start(ctx context.Context, backlog *plan.Backlog, dir string, opti
 			return nil, err
 		}
 	}
-	return j.trainOn(ctx, backend, backlog, dir, options)
+	return j.trainRounds(ctx, backend, backlog, dir, options)
 }
 
 // trainOn trains the runs of a backlog that suit a backend, and reads the folder again.

@@ -32,6 +32,10 @@ type Submission struct {
 	Tasks, Queued []int
 	// Empty counts the shards that have no run, as when there are fewer runs than shards.
 	Empty int
+	// A race has an array for each round that is left. Script and Tasks are then those of the first, Later has the tasks
+	// of the others, Job is the id of the last, and EarlierJobs has the ids before it.
+	Later       [][]int
+	EarlierJobs []string
 }
 
 // Submit checks a sweep and starts a task for each of its shards that has work left and is not in the queue.
@@ -66,7 +70,9 @@ func Submit(ctx context.Context, s *spec.Spec, dir string, cluster Cluster, opti
 		if submission.Script, err = array.Script(); err != nil {
 			return nil, err
 		}
-		if err := array.CheckSize(ctx); err != nil {
+		largest := *array
+		largest.Tasks = unionOf(array.Tasks, submission.Later)
+		if err := largest.CheckSize(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -79,6 +85,9 @@ func Submit(ctx context.Context, s *spec.Spec, dir string, cluster Cluster, opti
 	}
 	if err := store.WriteFile(dir, specName, text); err != nil {
 		return nil, err
+	}
+	if job.IsRace() {
+		return submission, queue.submitRace(ctx, submission)
 	}
 	return submission, queue.submit(ctx, submission)
 }

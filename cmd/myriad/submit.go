@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -50,12 +52,18 @@ var submitCommand = command{
 }
 
 func writeSubmission(s *sweep.Submission, shards int) (err error) {
+	toRun := slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Tasks, slices.Concat(s.Later...)))))
 	line := fmt.Sprintf("of %s, %d are finished, %d in the queue and %d to run",
-		counted(shards, "shard"), shards-s.Empty-len(s.Queued)-len(s.Tasks), len(s.Queued), len(s.Tasks))
+		counted(shards, "shard"), shards-s.Empty-len(s.Queued)-len(toRun), len(s.Queued), len(toRun))
 	if s.Empty > 0 {
 		line += fmt.Sprintf("; the other %d have no runs", s.Empty)
 	}
 	note(line)
+	if len(s.EarlierJobs) > 0 {
+		note(fmt.Sprintf("the race's rounds are jobs %s %s, each after the one before", strings.Join(s.EarlierJobs, " "), s.Job))
+	} else if len(s.Later) > 0 {
+		note(fmt.Sprintf("this script is for the race's next round; %s would follow it, each with --dependency=afterany", counted(len(s.Later), "more array")))
+	}
 	if s.Job != "" {
 		_, err = fmt.Println(s.Job)
 	} else {

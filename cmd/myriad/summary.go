@@ -44,6 +44,9 @@ func writeLeaders(w io.Writer, folder *sweep.Folder) error {
 			if leader.Diverged > 0 {
 				runs += fmt.Sprintf(" (%d diverged)", leader.Diverged)
 			}
+			if leader.DroppedOut {
+				runs += ", dropped out"
+			}
 			score := leader.Loss[loss.Part]
 			if loss.Scaled {
 				score = leader.ScaledLoss
@@ -73,7 +76,11 @@ func percent(share float64) string {
 
 func writeForecast(w io.Writer, f *sweep.Forecast) error {
 	const listed = 40
-	shapes := [][]string{{}, {"problem", "shape", "weights", "train/validation/test rows", "runs"}}
+	seeds, runs := counted(f.Seeds, "seed"), "runs"
+	if f.Rounds > 1 {
+		seeds, runs = fmt.Sprintf("raced to %s in %d rounds", seeds, f.Rounds), "runs in round 1"
+	}
+	shapes := [][]string{{}, {"problem", "shape", "weights", "train/validation/test rows", runs}}
 	for _, shape := range f.Shapes[:min(len(f.Shapes), listed)] {
 		shapes = append(shapes, []string{
 			shape.Problem, shape.Network, strconv.Itoa(shape.Weights),
@@ -84,7 +91,7 @@ func writeForecast(w io.Writer, f *sweep.Forecast) error {
 		shapes = append(shapes, []string{fmt.Sprintf("and %d more", len(f.Shapes)-listed)})
 	}
 	return writeTable(w, append([][]string{
-		{"runs", fmt.Sprintf("%d (%s, %s)", f.Runs, counted(f.Configurations, "configuration"), counted(f.Seeds, "seed"))},
+		{"runs", fmt.Sprintf("%d (%s, %s)", f.Runs, counted(f.Configurations, "configuration"), seeds)},
 		{"to train", fmt.Sprintf("%d of %d", f.Missing, f.Assigned)},
 		{"shapes", strconv.Itoa(len(f.Shapes))},
 		{"device", f.Device},

@@ -74,6 +74,9 @@ func (p *progress) update(done, total int) {
 	}
 	p.done = done
 	if p.bar != nil {
+		if total != p.bar.GetMax() {
+			p.bar.ChangeMax(total)
+		}
 		_ = p.bar.Set(done) // a bar that cannot be drawn is no reason to stop
 	} else if now.Sub(p.shown) >= plainEvery {
 		p.shown = now

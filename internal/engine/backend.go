@@ -18,6 +18,12 @@ type Backend interface {
 	Train(ctx context.Context, cohorts ...*Cohort) error
 }
 
+// A Lockstep backend trains many runs side by side, so that a few take as long as a full load.
+type Lockstep interface {
+	// Spare says, for each cohort of one call to Train, how many more runs would take next to no more time.
+	Spare(cohorts ...*Cohort) []int
+}
+
 // A Cohort is a number of runs that share a recipe. A backend may call its functions from several goroutines at once.
 type Cohort struct {
 	kernels.Recipe

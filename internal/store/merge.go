@@ -32,7 +32,7 @@ func Merge(older, newer *Plan) (*Plan, error) {
 			if !found {
 				return nil, &ConflictError{describeChange(older, newer)}
 			}
-			larger.Configurations[c].Seeds = max(larger.Configurations[c].Seeds, configuration.Seeds)
+			larger.Configurations[c].addSeeds(&configuration)
 		}
 		merged = &larger
 	}

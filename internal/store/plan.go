@@ -73,8 +73,29 @@ type Configuration struct {
 	// Family indexes [Plan.Families].
 	Family int `json:"family"`
 	Seeds  int `json:"seeds"`
+	// RaceSeeds, if not 0, says that it is in a race whose finalists get so many replicates. It is then sure only of
+	// the first Assured, which a sweep without a race has planned for it, and Seeds is the greater of the two.
+	RaceSeeds int `json:"race_seeds,omitempty"`
+	Assured   int `json:"assured,omitempty"`
 	// Values has a float64, string or bool for each of [Plan.Axes], or nil where the key is not in use.
 	Values []any `json:"values"`
+}
+
+// AssuredSeeds is the number of replicates that it gets whatever comes of a race.
+func (c *Configuration) AssuredSeeds() int {
+	if c.RaceSeeds == 0 {
+		return c.Seeds
+	}
+	return c.Assured
+}
+
+// addSeeds gives it the replicates that another plan has for it too.
+func (c *Configuration) addSeeds(other *Configuration) {
+	assured := max(c.AssuredSeeds(), other.AssuredSeeds())
+	c.Seeds, c.RaceSeeds = max(c.Seeds, other.Seeds), max(c.RaceSeeds, other.RaceSeeds)
+	if c.RaceSeeds > 0 {
+		c.Assured = assured
+	}
 }
 
 // A Key is the hash of a configuration's resolved choices and its problem.
@@ -170,7 +191,7 @@ func (p *Plan) Label(c int) string {
 	return label
 }
 
-// Runs is the number of runs planned.
+// Runs is the number of runs planned, as if no configuration dropped out of a race.
 func (p *Plan) Runs() int {
 	runs := 0
 	for _, configuration := range p.Configurations {
@@ -199,7 +220,8 @@ func (p *Plan) check() error {
 		}
 	}
 	for _, c := range p.Configurations {
-		if c.Family < 0 || c.Family >= len(p.Families) || len(c.Values) != len(p.Axes) || c.Seeds < 1 || c.Seeds > MaxRuns {
+		if c.Family < 0 || c.Family >= len(p.Families) || len(c.Values) != len(p.Axes) || c.Seeds < 1 || c.Seeds > MaxRuns ||
+			min(c.RaceSeeds, c.Assured) < 0 || max(c.RaceSeeds, c.Assured) > c.Seeds {
 			return fmt.Errorf("configuration %016x is malformed", uint64(c.Key))
 		}
 		if slices.ContainsFunc(c.Values, isComposite) {

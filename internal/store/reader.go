@@ -22,6 +22,7 @@ type Snapshot struct {
 	Unplanned int
 
 	finished  int
+	seedLimit int // replicates from this one on are hidden
 	positions map[Key]int
 	first     []int // configuration c has slots[first[c]:first[c+1]]
 	ofProblem [][]int
@@ -75,7 +76,7 @@ func ReadAs(dir string, plan *Plan) (*Snapshot, error) {
 }
 
 func readLogs(dir string, plan *Plan, logs []string) (*Snapshot, error) {
-	s := &Snapshot{Plan: plan, Dir: dir, logs: logs, positions: plan.positions(), first: make([]int, len(plan.Configurations)+1)}
+	s := &Snapshot{Plan: plan, Dir: dir, logs: logs, seedLimit: MaxRuns, positions: plan.positions(), first: make([]int, len(plan.Configurations)+1)}
 	s.ofProblem, s.supplements = make([][]int, len(plan.Problems)), map[int][]location{}
 	s.readGraphs = sync.OnceValues(func() (graphTexts, error) { return readGraphs(dir) })
 	for c, configuration := range plan.Configurations {
@@ -158,9 +159,16 @@ func (s *Snapshot) Position(key Key) (c int, found bool) {
 // OfProblem yields the configurations of a problem, which indexes Problems.
 func (s *Snapshot) OfProblem(problem int) iter.Seq[int] { return slices.Values(s.ofProblem[problem]) }
 
+// FirstSeeds returns a view that has the records of only the first so many replicates. Its counts are still of all.
+func (s *Snapshot) FirstSeeds(seeds int) *Snapshot {
+	view := *s
+	view.seedLimit = seeds
+	return &view
+}
+
 // Kept says whether a run has a record, and with which details.
 func (s *Snapshot) Kept(c, seed int) (kept Kept, finished bool) {
-	if s.slots == nil || seed < 0 || seed >= s.Configurations[c].Seeds {
+	if s.slots == nil || seed < 0 || seed >= min(s.Configurations[c].Seeds, s.seedLimit) {
 		return 0, false
 	}
 	run := &s.slots[s.first[c]+seed]
@@ -179,7 +187,7 @@ func (s *Snapshot) Record(c, seed int) (Record, bool) {
 // Replicates yields the finished runs of configuration c, by seed.
 func (s *Snapshot) Replicates(c int) iter.Seq[Record] {
 	return func(yield func(Record) bool) {
-		for seed := range s.Configurations[c].Seeds {
+		for seed := range min(s.Configurations[c].Seeds, s.seedLimit) {
 			if record, finished := s.Record(c, seed); finished && !yield(record) {
 				return
 			}

@@ -216,7 +216,7 @@ func TestPlansMerge(t *testing.T) {
 	for _, plan := range []*Plan{ratePlan(4, 1), ratePlan(2, 2, 1, 3), ratePlan(6, 3), ratePlan(6, 3)} {
 		must(t, AddPlan(dir, plan))
 	}
-	const want = "[{2 0 0 2 [2]} {1 0 0 4 [1]} {3 0 0 6 [3]}]"
+	const want = "[{2 0 0 2 0 0 [2]} {1 0 0 4 0 0 [1]} {3 0 0 6 0 0 [3]}]"
 	if got := fmt.Sprint(read(t, dir).Configurations); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

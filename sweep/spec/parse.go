@@ -70,13 +70,18 @@ func Parse(path string, text []byte, overrides ...string) (*Spec, error) {
 	return s, s.Check()
 }
 
-var topKeys = []string{"seeds", "samples", "sample_seed", "data", "network", "train", "method", "keep"}
+var topKeys = []string{"seeds", "race", "samples", "sample_seed", "data", "network", "train", "method", "keep"}
 
 // decode takes one top-level key of a document.
 func (s *Spec) decode(name string, value any) (err error) {
 	switch name {
 	case "seeds":
 		s.Seeds, err = s.wholeNumber(name, value, 1)
+	case "race":
+		var ok bool
+		if s.Race, ok = value.(bool); !ok {
+			err = s.origins.Errorf(name, "%s must be true or false", key.Show(value))
+		}
 	case "samples":
 		s.Samples, err = s.wholeNumber(name, value, 1)
 	case "sample_seed":

@@ -19,6 +19,8 @@ const defaultSeeds = 8
 type Spec struct {
 	// Seeds is the number of replicates; 0 means 8.
 	Seeds int
+	// Race gives further replicates only to the configurations that lead on validation rows. Seeds is then what the finalists get.
+	Race bool
 	// Samples is the number of draws from the [Distribution] values, and SampleSeed keys them.
 	Samples    int
 	SampleSeed uint64

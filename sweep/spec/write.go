@@ -12,6 +12,9 @@ func (s *Spec) TOML() ([]byte, error) {
 		return nil, s.origins.Errorf("", "optimizers, losses and networks written in Go cannot be written to a spec file")
 	}
 	document := map[string]any{"seeds": s.Replicates()}
+	if s.Race {
+		document["race"] = true
+	}
 	if s.Samples > 0 {
 		document["samples"], document["sample_seed"] = s.Samples, s.SampleSeed
 	}

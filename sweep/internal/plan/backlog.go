@@ -8,26 +8,38 @@ import (
 
 // A Backlog is the runs of one shard that a folder lacks.
 type Backlog struct {
-	// Assigned counts the shard's runs, and Runs those of them that are missing.
-	Assigned, Runs int
+	// Assigned counts the shard's runs, and Runs those of them that are missing. In a race, Runs are those that can be
+	// trained now, and Later counts those of the rounds that have not begun.
+	Assigned, Runs, Later int
 
 	sweep *Sweep
 	// missing has a list for each cohort, in which the runs of one replicate are adjacent.
 	missing [][]run
 	// recorded has the outcomes of the runs that are trained again only for details that their records lack.
 	recorded map[run]store.Outcome
+	// candidates has, for each cohort, the runs that later rounds of a race may want. place is that of an [assignment].
+	candidates [][]run
+	place      []int32
+	lookahead  *Lookahead
 }
+
+// AddsRecords reports whether any run is missing whole, and not just its details.
+func (s *Backlog) AddsRecords() bool { return s.Runs > len(s.recorded) }
 
 type run struct{ configuration, seed int32 }
 
-// shardOf assigns runs to shards round-robin, which gives each shard its share of every configuration. With fewer seeds
-// than shards, each round starts at a shard picked by a hash, so that no shard gets only one value of an axis.
+// shardOf assigns runs to shards in turn, which gives each shard its share of every configuration if there are enough seeds.
 func (s *Sweep) shardOf(r run, shards int) int {
 	turn := int(r.configuration)*s.seeds + int(r.seed)
 	if s.seeds < shards {
-		turn += int(uint64(store.Key(0).Run(turn/shards)) % uint64(shards))
+		return shuffledShard(turn, shards)
 	}
 	return turn % shards
+}
+
+// shuffledShard starts each cycle through the shards at one picked by a hash, so that no shard gets only one value of an axis.
+func shuffledShard(turn, shards int) int {
+	return (turn + int(uint64(store.Key(0).Run(turn/shards))%uint64(shards))) % shards
 }
 
 // keeps is the details that a run should leave, other than the inputs in use.
@@ -71,11 +83,19 @@ func (s *Sweep) eachRun(held *store.Snapshot, visit func(r run, cohort *Cohort, 
 	}
 }
 
-// Backlog finds the missing runs of a shard. The snapshot comes from [store.ReadAs] with the sweep's plan.
-func (s *Sweep) Backlog(held *store.Snapshot, shard, shards int) *Backlog {
+// Backlog finds the missing runs of a shard. The snapshot comes from [store.ReadAs] with the sweep's plan,
+// and the races from [Sweep.Races].
+func (s *Sweep) Backlog(held *store.Snapshot, races []*Race, shard, shards int) *Backlog {
 	backlog := &Backlog{sweep: s, missing: make([][]run, len(s.Cohorts)), recorded: map[run]store.Outcome{}}
+	assignment := s.assign(held, races, shards)
+	backlog.Later, backlog.candidates, backlog.place = assignment.laterRuns(shard), make([][]run, len(s.Cohorts)), assignment.place
+	backlog.Assigned = backlog.Later
 	s.eachRun(held, func(r run, cohort *Cohort, position int, progress progress) {
-		if s.shardOf(r, shards) != shard {
+		assignee, wanted := assignment.shardOf(r, progress)
+		if !wanted && assignment.place[r.configuration] > 0 {
+			backlog.candidates[cohort.index] = append(backlog.candidates[cohort.index], r)
+		}
+		if !wanted || assignee != shard {
 			return
 		}
 		if backlog.Assigned++; progress != complete {
@@ -95,7 +115,8 @@ func (s *Backlog) For(hardware store.Hardware) *Backlog {
 	if len(s.recorded) == 0 {
 		return s
 	}
-	part := &Backlog{Assigned: s.Assigned, sweep: s.sweep, recorded: s.recorded}
+	part := new(*s)
+	part.missing, part.Runs = nil, 0
 	for _, runs := range s.missing {
 		runs = slices.DeleteFunc(slices.Clone(runs), func(r run) bool {
 			record, found := s.recorded[r]
@@ -106,13 +127,20 @@ func (s *Backlog) For(hardware store.Hardware) *Backlog {
 	return part
 }
 
-// UnfinishedShards lists, in order, the shards that have a missing run. It also counts those that have no runs at all.
-func (s *Sweep) UnfinishedShards(held *store.Snapshot, shards int) (unfinished []int, empty int) {
+// UnfinishedShards lists, in order, the shards that have a missing run. In a race those are of the round under way, and
+// later has a list for each further round. It also counts the shards that have no runs at all.
+func (s *Sweep) UnfinishedShards(held *store.Snapshot, races []*Race, shards int) (unfinished []int, later [][]int, empty int) {
+	assignment := s.assign(held, races, shards)
 	assigned, missing := make([]bool, shards), make([]bool, shards)
 	s.eachRun(held, func(r run, _ *Cohort, _ int, progress progress) {
-		shard := s.shardOf(r, shards)
-		assigned[shard], missing[shard] = true, missing[shard] || progress != complete
+		if shard, wanted := assignment.shardOf(r, progress); wanted {
+			assigned[shard], missing[shard] = true, missing[shard] || progress != complete
+		}
 	})
+	later = assignment.laterShards()
+	for _, shard := range slices.Concat(later...) {
+		assigned[shard] = true
+	}
 	for shard := range shards {
 		if missing[shard] {
 			unfinished = append(unfinished, shard)
@@ -120,5 +148,5 @@ func (s *Sweep) UnfinishedShards(held *store.Snapshot, shards int) (unfinished [
 			empty++
 		}
 	}
-	return unfinished, empty
+	return unfinished, later, empty
 }

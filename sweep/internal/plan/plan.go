@@ -23,6 +23,8 @@ type Sweep struct {
 	Cohorts  []*Cohort
 	// WeightSeeds and CurveSeeds are how many replicates of each configuration keep their weights and learning curves.
 	WeightSeeds, CurveSeeds int
+	// Rounds has those of each problem's race, or is nil if the spec asks for none.
+	Rounds [][]Round
 
 	// Warnings says, a line each, what may be an oversight in the spec.
 	Warnings []string
@@ -81,6 +83,9 @@ func Build(ctx context.Context, s *spec.Spec) (sweep *Sweep, err error) {
 		}
 	}
 	sweep.formCohorts()
+	if s.Race {
+		sweep.planRaces()
+	}
 	sweep.decideKeep(s.Keep)
 	return sweep, nil
 }

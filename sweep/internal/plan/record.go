@@ -33,29 +33,37 @@ func (r *Recorder) LostCheckpoints() int { return int(r.lost.Load()) }
 func (s *Backlog) Train(ctx context.Context, backend engine.Backend, waves *Waves, recorder *Recorder) error {
 	recorder.checkpointed = recorder.Writer.Checkpoints()
 	releasesReplicates := s.sweep.releasesReplicates()
-	cohort := func(i int, runs []run) *engine.Cohort {
-		f := &cohortIO{Sweep: s.sweep, Recorder: recorder, runs: runs, recorded: s.recorded, rows: s.sweep.Cohorts[i].Counts, releasesReplicates: releasesReplicates}
+	missing, err := s.recordEarlyResults(recorder)
+	if err != nil {
+		return err
+	}
+	cohort := func(i int, runs []run) (*engine.Cohort, *cohortIO) {
+		f := &cohortIO{Sweep: s.sweep, Recorder: recorder, backlog: s, cohort: i, runs: runs, wanted: len(runs), releasesReplicates: releasesReplicates}
 		f.scalings = make([]*[]engine.Affine, len(runs))
 		return &engine.Cohort{
 			Recipe: s.sweep.Cohorts[i].Recipe, Runs: len(runs), Planned: s.sweep.Cohorts[i].Planned,
 			Run: f.start, Done: f.finish, Checkpoint: f.checkpoint, CheckpointEvery: recorder.CheckpointEvery,
-		}
+		}, f
 	}
 	var together []*engine.Cohort
-	for i, runs := range s.missing {
+	var inputs []*cohortIO
+	for i, runs := range missing {
 		if len(runs) > 0 && waves.runs[i] == 0 {
-			together = append(together, cohort(i, runs))
+			c, f := cohort(i, runs)
+			together, inputs = append(together, c), append(inputs, f)
 		}
 	}
 	if len(together) > 0 {
+		s.fill(backend, together, inputs)
 		if err := backend.Train(ctx, together...); err != nil {
 			return err
 		}
 	}
 	for _, i := range slices.Sorted(maps.Keys(waves.runs)) {
-		for wave := range slices.Chunk(s.missing[i], waves.runs[i]) {
+		for wave := range slices.Chunk(missing[i], waves.runs[i]) {
 			s.sweep.freeMemory()
-			if err := backend.Train(ctx, cohort(i, wave)); err != nil {
+			c, _ := cohort(i, wave)
+			if err := backend.Train(ctx, c); err != nil {
 				return err
 			}
 		}
@@ -67,9 +75,11 @@ func (s *Backlog) Train(ctx context.Context, backend engine.Backend, waves *Wave
 type cohortIO struct {
 	*Sweep
 	*Recorder
-	runs     []run
-	recorded map[run]store.Outcome
-	rows     [3]int
+	backlog *Backlog
+	cohort  int
+	// The first so many of the runs are wanted now, and any others are for the [Lookahead].
+	runs   []run
+	wanted int
 	// scalings holds the column scaling of each run in flight whose weights are kept. Holding its whole Data would keep
 	// its rows in memory after a GPU has copied them.
 	scalings []*[]engine.Affine
@@ -143,11 +153,19 @@ func (f *cohortIO) finish(i int, result *engine.Result) error {
 	record := store.Outcome{
 		Device: f.Hardware.Device, Instructions: f.Hardware.Instructions,
 		Status: outcome.Status, Epochs: outcome.Epochs, Gradients: outcome.Gradients, Weights: outcome.Weights,
-		Rows: f.rows, Loss: outcome.Loss, Error: outcome.Error, ScaledLoss: outcome.ScaledLoss,
+		Rows: f.Cohorts[f.cohort].Counts, Loss: outcome.Loss, Error: outcome.Error, ScaledLoss: outcome.ScaledLoss,
 	}
-	f.done.Add(1)
-	if earlier, found := f.recorded[r]; found && !earlier.Equal(record) {
+	if i >= f.wanted {
+		f.backlog.lookahead.keep(r, record, details)
+		return nil
+	}
+	return f.backlog.record(f.Recorder, r, &record, &details)
+}
+
+func (s *Backlog) record(recorder *Recorder, r run, outcome *store.Outcome, details *store.Details) error {
+	recorder.done.Add(1)
+	if earlier, found := s.recorded[r]; found && !earlier.Equal(*outcome) {
 		return nil // these details are of another rounding than the record's, which never changes
 	}
-	return f.Writer.Append(f.Plan.Configurations[r.configuration].Key, int(r.seed), &record, &details)
+	return recorder.Writer.Append(s.sweep.Plan.Configurations[r.configuration].Key, int(r.seed), outcome, details)
 }

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"math"
+	"sort"
 
 	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/kernels"
@@ -18,19 +19,25 @@ const (
 // decideKeep looks only at the whole spec, so that all shards agree.
 func (s *Sweep) decideKeep(keep spec.Keep) {
 	weights, curves, _ := s.detailBytes()
-	seeds := func(amount spec.Amount, auto int64) int {
+	seeds := func(amount spec.Amount, each, budget int64, most int) int {
 		switch amount {
 		case spec.All:
 			return s.seeds
 		case spec.None:
 			return 0
 		case spec.Auto:
-			return int(min(max(auto, 1), int64(s.seeds)))
+			return max(1, sort.Search(min(s.seeds, most), func(last int) bool { return s.bytesBelow(last+1, each) > budget }))
 		}
 		return min(int(amount), s.seeds)
 	}
-	s.WeightSeeds = seeds(keep.Weights, autoWeightBytes/weights)
-	s.CurveSeeds = seeds(keep.Curves, min(autoCurveBytes/curves, autoCurveSeeds))
+	s.WeightSeeds = seeds(keep.Weights, weights, autoWeightBytes, s.seeds)
+	s.CurveSeeds = seeds(keep.Curves, curves, autoCurveBytes, autoCurveSeeds)
+}
+
+// bytesBelow is what the first so many replicates take, given what one takes of every configuration.
+// The configurations that stay in a race are taken to be of the mean size.
+func (s *Sweep) bytesBelow(seeds int, each int64) int64 {
+	return int64(float64(s.runsBelow(seeds)) / float64(len(s.Plan.Configurations)) * float64(each))
 }
 
 func (p *template) realBytes() int64 {
@@ -66,7 +73,7 @@ func (s *Sweep) Disk() int64 {
 	weights, curves, inputs := s.detailBytes()
 	configurations := int64(len(s.Plan.Configurations))
 	plan := configurations*int64(60+10*len(s.Plan.Axes)) + 400*int64(len(s.Plan.Families)+len(s.Plan.Problems))
-	return plan + int64(s.seeds)*(configurations*store.RecordBytes+inputs) + int64(s.WeightSeeds)*weights + int64(s.CurveSeeds)*curves
+	return plan + s.bytesBelow(s.seeds, configurations*store.RecordBytes+inputs) + s.bytesBelow(s.WeightSeeds, weights) + s.bytesBelow(s.CurveSeeds, curves)
 }
 
 // A Shape is one network on one problem.
@@ -77,6 +84,7 @@ type Shape struct {
 	Weights int
 	// Rows is the training, validation and test rows of the first replicate.
 	Rows [3]int
+	// Runs counts, in a race, those of the first round.
 	Runs int
 }
 
@@ -91,7 +99,11 @@ func (s *Sweep) Shapes() []Shape {
 			positions[shape] = len(shapes)
 			shapes = append(shapes, shape)
 		}
-		shapes[positions[shape]].Runs += len(g.members) * s.seeds
+		seeds := s.seeds
+		if s.IsRace() {
+			seeds = s.Rounds[g.problem][0].Seeds
+		}
+		shapes[positions[shape]].Runs += len(g.members) * seeds
 	}
 	return shapes
 }

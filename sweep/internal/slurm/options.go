@@ -112,6 +112,7 @@ func (j *Job) options() ([]string, error) {
 	for _, o := range extra {
 		options = append(options, o.String())
 	}
+	addIf(j.After != "", "--dependency=afterany:"+j.After) // that job has waited for any dependency of the user's
 	for _, text := range options {
 		if strings.ContainsFunc(text, unicode.IsControl) {
 			return nil, badinput.Errorf("%q cannot be an option of sbatch, which must be on one line", text)

@@ -32,6 +32,8 @@ type Job struct {
 	Shards  int
 	// Tasks lists the shards to run, in order.
 	Tasks []int
+	// After, if not empty, is the id of a job whose tasks must all end first, in whatever way.
+	After string
 }
 
 // Script is the batch script. Whatever the job's text holds reaches sbatch and the program as text.
