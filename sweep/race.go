@@ -47,10 +47,10 @@ func (j *job) trainRounds(ctx context.Context, backend engine.Backend, backlog *
 	if !j.IsRace() || options.Shard.count() > 1 {
 		return j.trainOn(ctx, backend, backlog, dir, options)
 	}
-	var lookahead plan.Lookahead
+	lookahead := plan.NewLookahead()
 	for trained := 0; ; {
 		before, later, ofRound := trained, backlog.Later, *options
-		backlog.LookAhead(&lookahead)
+		backlog.LookAhead(lookahead)
 		if options.Progress != nil {
 			ofRound.Progress = func(done, total int) {
 				trained = before + done

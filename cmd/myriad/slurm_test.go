@@ -175,3 +175,30 @@ func TestSlurmsLimitAndEmptyShardsAreNamed(t *testing.T) {
 		t.Errorf("the remedy does not work: %s", notes)
 	}
 }
+
+func TestSlurmRunsARaceRoundByRound(t *testing.T) {
+	spec := writeSpec(t, t.TempDir(), "race = true\nseeds = 3\ndata.generator = 'finnoff:sin_3_n'\nnetwork.hidden = ['1', '2', '3', '4', '5', '6', '7']\n")
+	dir, whole := t.TempDir(), t.TempDir()
+	submit := []string{"submit", spec, "--out", dir, "--shards", "4"}
+	var group sync.WaitGroup
+	for range 2 {
+		group.Go(func() { _ = exec.Command("myriad", append(submit, "--sbatch=--hold")...).Run() })
+	}
+	// The rounds have 7, 3 and 2 runs.
+	if group.Wait(); tasksInQueue(t) != 4+3+2 || myriad(t, submit...) != "" {
+		t.Fatalf("the queue has %d tasks, or took more", tasksInQueue(t))
+	}
+	jobs := strings.Fields(slurm(t, "squeue", "--noheader", "--sort=i", "--format=%F"))
+	slurm(t, "scancel", jobs[1]+"_"+strings.Fields(slurm(t, "squeue", "--noheader", "--array", "--jobs", jobs[1], "--format=%K"))[0])
+	slurm(t, "scontrol", "release", strings.Join(jobs, ","))
+	waitForQueue(t)
+	if runs := finished(t, dir); runs < 7+2 || runs > 7+3 {
+		t.Errorf("without one task of the second round, %d runs finished", runs)
+	}
+	myriad(t, submit...)
+	myriad(t, "sweep", spec, "--out", whole)
+	waitForQueue(t)
+	if myriad(t, "results", dir) != myriad(t, "results", whole) || myriad(t, submit...) != "" {
+		t.Error("the cluster's results differ from one process's, or work is left")
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/dustin/go-humanize"
@@ -22,7 +23,8 @@ func writeLeaders(w io.Writer, folder *sweep.Folder) error {
 	}
 	for p, problem := range problems {
 		leaders, criterion := folder.Leaders(p, limit), folder.Criterion(p)
-		if len(leaders) == 0 {
+		// The means of those that dropped out of a race are of other replicates, which may be easier.
+		if leaders = slices.DeleteFunc(leaders, func(s sweep.Summary) bool { return s.DroppedOut }); len(leaders) == 0 {
 			continue
 		}
 		measure, show := "the root mean squared error", figure
@@ -43,9 +45,6 @@ func writeLeaders(w io.Writer, folder *sweep.Folder) error {
 			runs := strconv.Itoa(leader.Runs)
 			if leader.Diverged > 0 {
 				runs += fmt.Sprintf(" (%d diverged)", leader.Diverged)
-			}
-			if leader.DroppedOut {
-				runs += ", dropped out"
 			}
 			score := leader.Loss[loss.Part]
 			if loss.Scaled {

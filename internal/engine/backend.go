@@ -38,6 +38,8 @@ type Cohort struct {
 	// Checkpoint, if not nil, takes the state of a run about once in CheckpointEvery. The state is valid only during the call.
 	Checkpoint      func(i int, state []float64) error
 	CheckpointEvery time.Duration
+	// Compiled, if not nil, is where a backend may keep what it made of the recipe. Its later calls get the same pointer.
+	Compiled *any
 }
 
 // A Run is one training from start to end.

@@ -52,7 +52,7 @@ func (w *worker) work() error {
 	}
 	q := w.queue
 	q.planned.Do(func() {
-		config, err := plan(w.Recipe, w.set)
+		config, err := w.compile()
 		q.config.Store(&config)
 		q.err = err
 	})
@@ -81,6 +81,21 @@ func (w *worker) work() error {
 		}
 	}
 	return nil
+}
+
+// compile is [plan], unless an earlier call has left its result with the cohort.
+func (w *worker) compile() (machine.Config, error) {
+	if w.Compiled == nil {
+		return plan(w.Recipe, w.set)
+	}
+	if config, kept := (*w.Compiled).(machine.Config); kept {
+		return config, nil
+	}
+	config, err := plan(w.Recipe, w.set)
+	if err == nil {
+		*w.Compiled = config
+	}
+	return config, err
 }
 
 func (w *worker) build(config machine.Config) {

@@ -13,11 +13,16 @@ import (
 
 // A Lookahead fills the vector lanes, or the part of a GPU, that a round of a race would leave idle with runs that later
 // rounds may want. Their results wait in memory, and reach the folder only if a round does want them. A run has the
-// same bits in any company, so the folder is the same as without a Lookahead. The zero value is ready for use.
+// same bits in any company, so the folder is the same as without a Lookahead. It also keeps the compiled programs from round to round.
 type Lookahead struct {
 	mutex   sync.Mutex
 	results map[run]earlyResult
+	// compiled has an [engine.Cohort.Compiled] for each of the first cohorts.
+	compiled [mostKeptPrograms]any
 }
+
+// NewLookahead returns one for the rounds of one sweep on one backend.
+func NewLookahead() *Lookahead { return &Lookahead{results: map[run]earlyResult{}} }
 
 type earlyResult struct {
 	outcome store.Outcome
@@ -27,12 +32,22 @@ type earlyResult struct {
 const (
 	// lookaheadBytes bounds the results that wait.
 	lookaheadBytes = 64 << 20
+	// A program takes some hundreds of KiB.
+	mostKeptPrograms = 64
 	// A cohort is not filled up where it has more than this many runs for each spare place: there is little to gain.
 	mostRunsPerSpare = 8
 )
 
-// LookAhead has [Backlog.Train] take results from a Lookahead and leave others there. Every round must use one backend.
+// LookAhead has [Backlog.Train] take results from a Lookahead and leave others there.
 func (s *Backlog) LookAhead(l *Lookahead) { s.lookahead = l }
+
+// compiledOf is nil where the cohort's program is not kept, as when there is no Lookahead.
+func (l *Lookahead) compiledOf(cohort int) *any {
+	if l == nil || cohort >= mostKeptPrograms {
+		return nil
+	}
+	return &l.compiled[cohort]
+}
 
 func (l *Lookahead) keep(r run, outcome store.Outcome, details store.Details) {
 	l.mutex.Lock()
@@ -69,9 +84,6 @@ func (s *Backlog) fill(backend engine.Backend, cohorts []*engine.Cohort, inputs 
 	lockstep, ok := backend.(engine.Lockstep)
 	if s.lookahead == nil || !ok {
 		return
-	}
-	if s.lookahead.results == nil {
-		s.lookahead.results = map[run]earlyResult{}
 	}
 	room := int64(lookaheadBytes)
 	for r := range s.lookahead.results {

@@ -50,6 +50,7 @@ func (s *Backlog) Train(ctx context.Context, backend engine.Backend, waves *Wave
 	for i, runs := range missing {
 		if len(runs) > 0 && waves.runs[i] == 0 {
 			c, f := cohort(i, runs)
+			c.Compiled = s.lookahead.compiledOf(i)
 			together, inputs = append(together, c), append(inputs, f)
 		}
 	}
