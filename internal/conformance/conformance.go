@@ -20,8 +20,6 @@ type Options struct {
 	Shapes int
 	// Brief runs each case in one precision, taking them in turns, for backends that compile slowly.
 	Brief bool
-	// SkipMatrices leaves out the programs with matrices.
-	SkipMatrices bool
 	// Seed chooses the random shapes.
 	Seed uint64
 }

@@ -18,9 +18,6 @@ import (
 
 // matrices has all the cases whose programs have matrices.
 func (s *suite) matrices(t *testing.T) {
-	if s.SkipMatrices {
-		t.Skip("the backend has no matrices")
-	}
 	t.Run("algebra", s.algebra)
 	t.Run("gauss-newton", s.gaussNewton)
 }

@@ -78,9 +78,6 @@ func (b *Backend) Train(ctx context.Context, cohorts ...*engine.Cohort) error {
 
 // Accepts returns the error that training a cohort would give on a GPU with a watchdog, if its epochs are too long for one.
 func (b *Backend) Accepts(recipe kernels.Recipe, runs int) error {
-	if err := emit.Check(recipe); err != nil {
-		return err
-	}
 	for _, c := range b.cards {
 		if limits := c.Limits(); limits.Watchdog > 0 {
 			if _, err := emit.Candidates(recipe, runs, limits, b.mapping); err != nil {

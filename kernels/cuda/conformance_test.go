@@ -52,7 +52,7 @@ func (b *inTurn) Train(ctx context.Context, cohorts ...*engine.Cohort) error {
 func TestConformance(t *testing.T) {
 	t.Parallel()
 	if depth == "" {
-		conformance.Run(t, takeTurns(t, "unit", "lane", "tile", "grid"), conformance.Options{Shapes: 3, Brief: true, SkipMatrices: true, Seed: 2})
+		conformance.Run(t, takeTurns(t, "unit", "lane", "tile", "grid"), conformance.Options{Shapes: 3, Brief: true, Seed: 2})
 		return
 	}
 	backends := map[string]engine.Backend{
@@ -62,7 +62,7 @@ func TestConformance(t *testing.T) {
 	for name, backend := range backends {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			options := conformance.Options{Shapes: 4, Brief: true, SkipMatrices: true, Seed: uint64(name[0])}
+			options := conformance.Options{Shapes: 4, Brief: true, Seed: uint64(name[0])}
 			if depth == "full" {
 				options.Shapes, options.Brief = 21, false
 			}

@@ -10,22 +10,25 @@ import (
 
 // inBlocks prints a pass for Tile or Grid, where the team shares each stage and meets at barriers between them.
 func (s *pass) inBlocks() {
-	covers := map[*expr.Var]expr.Cover{}
+	covers, grams := map[*expr.Var]expr.Cover{}, map[*expr.Var]string{}
 	for _, a := range s.Assignments {
+		if a.Value.Op == expr.Gram {
+			grams[a.Into] = s.declareGram(a.Into)
+		}
 		if a.Value.Op == expr.Outer {
 			if covers[a.Into] = expr.CoverOf(a.Value.Blocks, s.Recipe.Model.Weights); covers[a.Into] != expr.Exactly {
 				s.line("%scopy(%s(), nullptr);", s.guard(a.Into), s.name(a.Into))
 			}
 		}
 	}
-	s.line("team.sync();")
+	s.sync()
 	s.eachChunk(func() {
 		var unfinished []*stage.Stage // those since the last barrier
 		for _, st := range s.Stages {
 			if slices.ContainsFunc(unfinished, func(earlier *stage.Stage) bool {
 				return st.Conflicts(earlier) || st.Into == earlier.Into && covers[st.Into] == expr.Twice
 			}) {
-				s.line("team.sync();")
+				s.sync()
 				unfinished = nil
 			}
 			unfinished = append(unfinished, st)
@@ -37,12 +40,20 @@ func (s *pass) inBlocks() {
 				s.loadTogether()
 			case stage.Outer:
 				s.outerTogether(st, covers[st.Into])
+			case stage.Gram:
+				s.gram(st, grams[st.Into])
 			default:
 				s.compute(st)
 			}
 		}
-		s.line("team.sync();")
+		s.sync()
 	})
+	for _, a := range s.Assignments {
+		if a.Value.Op == expr.Gram {
+			s.line("%s.store(%s());", grams[a.Into], s.name(a.Into))
+			s.sync()
+		}
+	}
 }
 
 func (s *pass) loadTogether() {
@@ -86,7 +97,7 @@ func (s *pass) outerTogether(st *stage.Stage, cover expr.Cover) {
 		s.multiply(shape, product, block.Out, in, fmt.Sprint("split * ", rows), fmt.Sprintf("min((split + 1) * %d, left)", rows))
 		s.each("k", func() { s.line("(%s)[split * %d + j * %d + k] = z;", parts, size, block.In) })
 	})
-	s.line("team.sync();")
+	s.sync()
 	s.block(fmt.Sprintf("for (int e = Team::rank(); e < %d; e += Team::SIZE)", size), func() {
 		s.line("const int j = e / %d, k = e %% %[1]d;", block.In)
 		s.line("real z = %s ? %s : 0;", accumulates, element)

@@ -4,7 +4,6 @@ package emit
 
 import (
 	"embed"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -66,19 +65,10 @@ func Fitting(recipe kernels.Recipe, runs int, card mapping.Card) ([]string, erro
 	return mapping.Fitting(layout, runs, card), nil
 }
 
-// Check says why no mapping can execute a recipe.
-func Check(recipe kernels.Recipe) error {
-	_, err := layOut(recipe, kernels.Options{})
-	return err
-}
-
 func layOut(recipe kernels.Recipe, options kernels.Options) (*record.Layout, error) {
 	compiled, err := kernels.Compile(recipe, options)
 	if err != nil {
 		return nil, err
-	}
-	if compiled.UsesMatrices() {
-		return nil, errors.New("an optimizer with matrices, such as lm or muon, trains only on the CPU")
 	}
 	return record.New(recipe, compiled), nil
 }
@@ -97,7 +87,9 @@ type printer struct {
 	rowLoop *rowLoop
 	// shared and scratch are the numbers that a run has taken in shared and in global memory.
 	shared, scratch int
-	buffers         string // where the buffers of passes begin
+	// buffers is the address of the memory that the buffers of passes share, and bufferSpace its length.
+	buffers     string
+	bufferSpace int
 	// on is the condition under which the statement being printed may change the run's state.
 	on string
 }
@@ -130,6 +122,9 @@ func Print(layout *record.Layout, m mapping.Mapping) *Kernel {
 	p.line("// Printed by myriad for the mapping %v.", m)
 	p.constants(k.Strip)
 	p.include("math", "records", "team", "vector", "product", "fragment")
+	if layout.Program.UsesMatrices() {
+		p.include("matrix")
+	}
 	p.text.WriteString(run)
 	p.include("kernel")
 	k.Source = p.take()
@@ -159,8 +154,8 @@ func (p *printer) constants(strip int) {
 		p.Threads(), p.Team, p.Blocks, p.shared)
 	p.line("constexpr int WEIGHTS = %d, VECTOR = %d, ROW_STRIDE = %d, TRAIN_ROWS = %d, SHUFFLES = %d;",
 		p.Recipe.Model.Weights, p.Vector, p.RowStride, max(train, 1), len(p.Shuffles)/max(train, 1))
-	p.line("constexpr int SCALARS = %d, VECTORS = %d, SETTINGS = %d, REPORTED = %d, LOG = %d;",
-		record.Pad(len(p.Scalars)), len(p.Vectors), record.Pad(len(p.Settings)), record.Pad(len(p.Reported)), p.Log)
+	p.line("constexpr int SCALARS = %d, ARRAYS = %d, SETTINGS = %d, REPORTED = %d, LOG = %d;",
+		record.Pad(len(p.Scalars)), p.ArraysLength(), record.Pad(len(p.Settings)), record.Pad(len(p.Reported)), p.Log)
 	p.line("constexpr int STRIP = %d, PERIOD = %d, FINISHED = %d;", strip, p.Program.Period, kernels.Finished)
 	p.line("constexpr size_t SCRATCH = %d, JOB_SIZE = %d, SLOT_SIZE = %d, RESULT_SIZE = %d, LAUNCH_SIZE = %d;",
 		p.scratch, p.JobSize(), p.SlotSize(), p.ResultSize(), record.LaunchSize)

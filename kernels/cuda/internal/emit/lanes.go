@@ -26,7 +26,7 @@ func (s *pass) inLanes() {
 			}
 		})
 	}
-	s.line("team.sync();")
+	s.sync()
 }
 
 // sweeps divides the outer products among as few sweeps as the registers allow. There is at least one.
@@ -77,7 +77,7 @@ func (s *pass) stagesAlone(windows []window, withRowSums bool) {
 // fenceWeights orders the reads of weights after the team's stores, and keeps them inside the loop over rows.
 func (s *pass) fenceWeights() {
 	if s.Team > 1 {
-		s.line("team.sync();")
+		s.sync()
 	}
 	reads, _ := program.Uses(s.Pass)
 	s.fence(reads)

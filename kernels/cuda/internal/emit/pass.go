@@ -31,11 +31,16 @@ func (p *printer) planPasses() {
 		if p.step != nil {
 			space = max(space, p.step.Features)
 		}
-		p.buffers = p.takeShared(space)
+		for _, workspace := range p.workspaces() { // it is used between passes, so it can overlay their buffers
+			if (p.shared+workspace+2*p.Vector)*p.Size <= p.Shared {
+				space = max(space, workspace)
+			}
+		}
+		p.buffers, p.bufferSpace = p.takeShared(space), space
 	case mapping.Grid:
 		p.takeShared(p.panelSpace())
 		p.takeScratch(2 * p.Blocks * 8 / p.Size)
-		p.buffers = p.takeScratch(space)
+		p.buffers, p.bufferSpace = p.takeScratch(space), space
 	}
 }
 

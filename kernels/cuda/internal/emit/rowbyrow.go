@@ -44,7 +44,7 @@ func (p *printer) rowByRow(s *program.Batches) {
 	}
 	p.line("using Own = FragmentLayout<%s>;", strings.Join(layout, ", "))
 	p.line("const int lane = Team::rank();")
-	p.line("team.sync();")
+	p.sync()
 	// These names hide the methods of the same names.
 	p.eachOf(p.step.Vectors, "Fragment<Own> %s(this->%[1]s(), lane);")
 	p.eachOf(p.step.Masks, "Mask<Own> %s(this->%[1]s(), lane);")
@@ -72,7 +72,7 @@ func (p *printer) rowByRow(s *program.Batches) {
 			p.line("%s%s.store(this->%[2]s(), lane);", p.guard(v), p.name(v))
 		}
 	}
-	p.line("team.sync();")
+	p.sync()
 }
 
 func changes(body []program.Statement, v *expr.Var) bool {
@@ -93,7 +93,7 @@ func (p *printer) eachOf(vectors []*expr.Var, format string) {
 // syncLanes prints a barrier for the buffers of a step. A lone thread has them in registers.
 func (p *printer) syncLanes() {
 	if p.Team > 1 {
-		p.line("team.sync();")
+		p.sync()
 	}
 }
 

@@ -56,8 +56,8 @@ func (p *printer) transfers() {
 		for i, v := range p.Scalars {
 			p.line("%s = from ? from->scalars[%d] : 0;", p.name(v), i)
 		}
-		for i, v := range p.Vectors {
-			p.line("copy(%s(), from ? from->vectors[%d] : nullptr);", p.name(v), i)
+		for _, v := range p.Arrays {
+			p.line("copy<%d>(%s(), from ? from->arrays + %d : nullptr);", p.Length(v), p.name(v), p.ArrayAt(v))
 		}
 	})
 	store := func(scalars []*expr.Var) {
@@ -69,9 +69,9 @@ func (p *printer) transfers() {
 	}
 	p.block("INLINE void save(State *to)", func() {
 		store(p.Scalars)
-		for i, v := range p.Vectors {
+		for _, v := range p.Arrays {
 			if !p.storage[v].inSlot {
-				p.line("copy(to->vectors[%d], %s());", i, p.name(v))
+				p.line("copy<%d>(to->arrays + %d, %s());", p.Length(v), p.ArrayAt(v), p.name(v))
 			}
 		}
 	})

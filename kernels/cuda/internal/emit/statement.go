@@ -2,6 +2,7 @@ package emit
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/myriad/myriad/internal/expr"
 	"github.com/myriad/myriad/internal/program"
@@ -29,6 +30,8 @@ func (p *printer) body(statements []program.Statement) {
 			p.batches(s)
 		case *program.Log:
 			p.log(s)
+		default:
+			p.matrixStatement(s)
 		}
 	}
 }
@@ -77,4 +80,12 @@ func (p *printer) log(s *program.Log) {
 			p.line("team.slot->state.log[team.slot->job.logged++] = %s;", p.name(v))
 		}
 	})
+}
+
+// sync prints a barrier, unless one has just been printed.
+func (p *printer) sync() {
+	const barrier = "team.sync();"
+	if !strings.HasSuffix(p.text.String(), barrier+"\n") {
+		p.line(barrier)
+	}
 }

@@ -11,14 +11,15 @@ import (
 	"github.com/myriad/myriad/kernels/cuda/internal/record"
 )
 
-// A storage is the memory of a vector, or of several temporaries in turn.
+// A storage is the memory of a vector or matrix, or of several temporaries in turn.
 type storage struct {
 	address          string
 	inSlot, inShared bool
 
-	state    int     // the index of its State vector, or −1
-	accesses float64 // about how often it is read or written in an epoch
-	free     int     // the moment from which another temporary may have it
+	length   int
+	state    *expr.Var // the State variable that it holds, if any
+	accesses float64   // about how often it is read or written in an epoch
+	free     int       // the moment from which another temporary may have it
 }
 
 // A liveRange spans a temporary's first write and last read. Statement i reads at moment 2i; a Map writes
@@ -45,7 +46,7 @@ type liveness struct {
 }
 
 func (l *liveness) touch(v *expr.Var, moment int, accesses float64) {
-	if v.Domain != expr.Vector || v.Kind == expr.Local {
+	if (v.Domain != expr.Vector && v.Domain != expr.Matrix) || v.Kind == expr.Local {
 		return
 	}
 	if l.of[v] == nil {
@@ -67,6 +68,8 @@ func (l *liveness) follow(statements []program.Statement, accesses float64) {
 			written++
 		case *program.Pass:
 			readCount *= float64(rowsIn(l.Recipe, s.Part))
+		case *program.Multiply:
+			readCount *= float64(min(s.A.Out, s.B.In))
 		case *program.When:
 			l.follow(s.Body, accesses*rarely)
 		case *program.Batches:
@@ -102,7 +105,7 @@ func rowsIn(recipe kernels.Recipe, part kernels.Part) int {
 	return recipe.Counts[part]
 }
 
-// allocateVectors gives the most used vectors the fastest memory that the mapping allows.
+// allocateVectors gives the most used vectors and matrices the fastest memory that the mapping allows.
 func (p *printer) allocateVectors() {
 	l := liveness{printer: p, of: map[*expr.Var]*liveRange{}}
 	l.touch(p.Program.Weights, 0, float64(p.Recipe.Counts[kernels.Train]))
@@ -122,12 +125,12 @@ func (p *printer) allocateVectors() {
 	}
 	for _, memory := range all {
 		switch {
-		case memory.accesses >= often && p.Blocks == 1 && (p.shared+p.Vector)*p.Size <= p.Shared:
-			memory.address, memory.inShared = p.takeShared(p.Vector), true
-		case memory.state >= 0:
-			memory.address, memory.inSlot = fmt.Sprintf("team.slot->state.vectors[%d]", memory.state), true
+		case memory.accesses >= often && p.Blocks == 1 && (p.shared+memory.length)*p.Size <= p.Shared:
+			memory.address, memory.inShared = p.takeShared(memory.length), true
+		case memory.state != nil:
+			memory.address, memory.inSlot = fmt.Sprintf("team.slot->state.arrays + %d", p.ArrayAt(memory.state)), true
 		default:
-			memory.address = p.takeScratch(p.Vector)
+			memory.address = p.takeScratch(memory.length)
 		}
 	}
 	for i, constant := range p.Constants {
@@ -140,7 +143,7 @@ func (p *printer) allocateVectors() {
 	}
 }
 
-// shareStorage gives each State vector memory of its own, and lets temporaries whose live ranges do not overlap share theirs.
+// shareStorage gives each State variable memory of its own, and lets temporaries whose live ranges do not overlap share theirs.
 func (p *printer) shareStorage(l *liveness) []*storage {
 	var all []*storage
 	for _, v := range l.order {
@@ -151,9 +154,12 @@ func (p *printer) shareStorage(l *liveness) []*storage {
 		if v.Kind == expr.State {
 			live.first, live.last = 0, forever
 		}
-		i := slices.IndexFunc(all, func(memory *storage) bool { return memory.free <= live.first })
+		i := slices.IndexFunc(all, func(memory *storage) bool { return memory.free <= live.first && memory.length == p.Length(v) })
 		if i < 0 {
-			i, all = len(all), append(all, &storage{state: slices.Index(p.Vectors, v)})
+			i, all = len(all), append(all, &storage{length: p.Length(v)})
+		}
+		if v.Kind == expr.State {
+			all[i].state = v
 		}
 		all[i].free = live.last + 1
 		all[i].accesses += live.accesses

@@ -73,7 +73,7 @@ func (p *printer) overQuads(m *program.Map, sums map[*expr.Var]string) {
 // fence keeps the compiler from hoisting a lone thread's reads of vectors out of a loop, for which it lacks the registers.
 func (p *printer) fence(reads []*expr.Var) {
 	if p.Team == 1 && slices.ContainsFunc(reads, func(v *expr.Var) bool { return p.storage[v] != nil }) {
-		p.line("team.sync();")
+		p.sync()
 	}
 }
 

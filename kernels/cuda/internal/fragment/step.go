@@ -32,7 +32,7 @@ func StepOf(layout *record.Layout) *Step {
 			body = slices.AppendSeq(body, program.All(loop.Body))
 		}
 	}
-	if body == nil || layout.Recipe.BatchRows() != 1 {
+	if body == nil || layout.Program.UsesMatrices() || layout.Recipe.BatchRows() != 1 {
 		return nil
 	}
 	s := &Step{Features: layout.RowStride}

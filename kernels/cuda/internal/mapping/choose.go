@@ -93,7 +93,10 @@ func (s shape) units() (all list) {
 func (s shape) tiles() (all list) {
 	// Each thread gets 8 × 4 outputs of the widest layer, and about a hundred weights at most.
 	team := min(max(ceilPower(s.words(s.widest*s.tileRows(0))/32), ceilPower(s.weights/128), Warp), busyThreads)
-	for team < busyThreads && s.idle(team) && team*256 <= s.weights*s.batch {
+	if s.gram { // and two or three 8 × 8 tiles of a Gram matrix
+		team = min(max(team, ceilPower(s.words(s.weights*s.weights)/256)), busyThreads)
+	}
+	for team < busyThreads && s.idle(team) && team*256 <= s.rowWork()*s.batch {
 		team *= 2
 	}
 	all.add(s.tile(team, s.tileRows(team)))
@@ -119,5 +122,5 @@ func (s shape) outgrowsBlock(tile Mapping) bool {
 
 // gridBlocks is a run's share of the card, or more to keep launches short, as far as its passes have work for them.
 func (s shape) gridBlocks() int {
-	return min(max(s.Multiprocessors/s.runs, s.weights*s.train/launchWork), s.weights*max(s.batch, 8)/blockWork)
+	return min(max(s.Multiprocessors/s.runs, s.rowWork()*s.train/launchWork), s.rowWork()*max(s.batch, 8)/blockWork)
 }

@@ -32,7 +32,7 @@ func (s shape) oneThread(inRegisters bool) (Mapping, bool) {
 		m = s.inRegisters(m)
 		fits = m.InRegisters
 	}
-	return m, fits && s.batch < 4 && s.words(s.features) <= laneFeatures
+	return m, fits && !s.matrices && s.batch < 4 && s.words(s.features) <= laneFeatures
 }
 
 // lane gives each run a team within a warp, each of whose threads takes one or two rows at a time.
@@ -40,7 +40,7 @@ func (s shape) lane(team, rows int) (Mapping, bool) {
 	m := Mapping{Kind: Lane, Team: team, Blocks: 1, Rows: rows, Accumulators: record.Pad(s.weights)}
 	// A quarter of the memory is left to the L1 cache, through which the rows come.
 	m.Shared = s.sharedEach(busyThreads/Warp) * 3 / 4 / m.RunsPerBlock()
-	fits := s.batch >= 4 && s.words(s.features) <= laneFeatures && s.words(s.weights) <= laneOneRow
+	fits := !s.matrices && s.batch >= 4 && s.words(s.features) <= laneFeatures && s.words(s.weights) <= laneOneRow
 	return m, fits && (rows == 1 || s.words(s.weights) <= laneTwoRows && s.batch >= 2*team)
 }
 

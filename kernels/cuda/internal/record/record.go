@@ -20,8 +20,8 @@ type Layout struct {
 	Program *program.Program
 	// Size is the size of a number.
 	Size int
-	// Scalars and Vectors are the State variables. Reported are the scalars of a result.
-	Settings, Scalars, Vectors, Constants, Reported []*expr.Var
+	// Scalars and Arrays, which are vectors and matrices, are the State variables. Reported are the scalars of a result.
+	Settings, Scalars, Arrays, Constants, Reported []*expr.Var
 	// Vector, Log and RowStride are the lengths of a vector, the log and a row of data, padded to whole quads.
 	Vector, Log, RowStride int
 	// Shuffles is the shuffler's permutations, one after another, if there is shuffling.
@@ -57,11 +57,28 @@ func New(recipe kernels.Recipe, p *program.Program) *Layout {
 		case v.Kind == expr.State && v.Domain == expr.Scalar:
 			l.Scalars = append(l.Scalars, v)
 		case v.Kind == expr.State:
-			l.Vectors = append(l.Vectors, v)
+			l.Arrays = append(l.Arrays, v)
 		}
 	}
 	return l
 }
+
+// Length is the numbers of a vector or matrix, padded to whole quads.
+func (l *Layout) Length(v *expr.Var) int { return Pad(v.Numbers(l.Recipe.Model.Weights)) }
+
+// ArrayAt is the index at which a State vector or matrix begins among the arrays of a state.
+func (l *Layout) ArrayAt(v *expr.Var) (index int) {
+	for _, earlier := range l.Arrays {
+		if earlier == v {
+			break
+		}
+		index += l.Length(earlier)
+	}
+	return index
+}
+
+// ArraysLength is the length of all the arrays of a state.
+func (l *Layout) ArraysLength() int { return l.ArrayAt(nil) }
 
 // put stores numbers in a record, from an index.
 func (l *Layout) put(record []byte, index int, values ...float64) {

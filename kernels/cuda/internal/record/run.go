@@ -31,7 +31,7 @@ const (
 // JobSize is the size of a job.
 func (l *Layout) JobSize() int { return jobHead + Pad(len(l.Settings))*l.Size }
 
-// StateSize is the size of a run's state: its scalars, vectors and log.
+// StateSize is the size of a run's state: its scalars, arrays and log.
 func (l *Layout) StateSize() int { return (l.logAt() + l.Log) * l.Size }
 
 // SlotSize is the size of a slot, which holds a run between launches.
@@ -42,8 +42,8 @@ func (l *Layout) ResultSize() int {
 	return resultHead + (Pad(len(l.Reported))+l.Vector+l.Log)*l.Size
 }
 
-func (l *Layout) vectorAt(i int) int { return Pad(len(l.Scalars)) + i*l.Vector }
-func (l *Layout) logAt() int         { return l.vectorAt(len(l.Vectors)) }
+func (l *Layout) arraysAt() int { return Pad(len(l.Scalars)) }
+func (l *Layout) logAt() int    { return l.arraysAt() + l.ArraysLength() }
 
 // EncodeJob writes a job.
 func (l *Layout) EncodeJob(record []byte, job Job) error {
@@ -88,13 +88,19 @@ func (l *Layout) Checkpoint(slot []byte) []float64 {
 	if epochs := state[1+slices.Index(l.Scalars, l.Program.Epochs)]; int(epochs)%l.Program.Period != 0 {
 		return nil
 	}
-	for i := range l.Vectors {
-		state = l.get(state, numbers, l.vectorAt(i), l.Recipe.Model.Weights)
+	for _, v := range l.Arrays {
+		state = l.get(state, numbers, l.arraysAt()+l.ArrayAt(v), v.Numbers(l.Recipe.Model.Weights))
 	}
 	return l.get(state, numbers, l.logAt(), min(int(order.Uint32(slot[idAt+4:])), l.Log))
 }
 
-func (l *Layout) stateLength() int { return len(l.Scalars) + len(l.Vectors)*l.Recipe.Model.Weights }
+func (l *Layout) stateLength() int {
+	length := len(l.Scalars)
+	for _, v := range l.Arrays {
+		length += v.Numbers(l.Recipe.Model.Weights)
+	}
+	return length
+}
 
 // Logged is the length of the log in a checkpoint. It is not ok if the checkpoint is another program's.
 func (l *Layout) Logged(checkpoint []float64) (logged int32, ok bool) {
@@ -105,10 +111,12 @@ func (l *Layout) Logged(checkpoint []float64) (logged int32, ok bool) {
 // EncodeState writes a checkpoint that [Layout.Logged] accepts as a state.
 func (l *Layout) EncodeState(record []byte, checkpoint []float64) {
 	clear(record[:l.StateSize()])
-	weights, rest := l.Recipe.Model.Weights, checkpoint[1+len(l.Scalars):]
+	rest := checkpoint[1+len(l.Scalars):]
 	l.put(record, 0, checkpoint[1:1+len(l.Scalars)]...)
-	for i := range l.Vectors {
-		l.put(record, l.vectorAt(i), rest[i*weights:(i+1)*weights]...)
+	for _, v := range l.Arrays {
+		length := v.Numbers(l.Recipe.Model.Weights)
+		l.put(record, l.arraysAt()+l.ArrayAt(v), rest[:length]...)
+		rest = rest[length:]
 	}
-	l.put(record, l.logAt(), rest[len(l.Vectors)*weights:]...)
+	l.put(record, l.logAt(), rest...)
 }

@@ -33,10 +33,15 @@ func (c *cutter) arrange(makers, sinks []*Stage) {
 		})
 	}
 	flush()
-	for id, maker := range makers {
-		maker.Buffer.ID, made[maker.Buffer] = id, true
+	for _, maker := range makers {
+		made[maker.Buffer] = true
 		c.Stages = append(c.Stages, maker)
 		flush()
+	}
+	for id, s := range c.Stages {
+		if s.Buffer != nil {
+			s.Buffer.ID = id
+		}
 	}
 }
 

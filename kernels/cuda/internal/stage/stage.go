@@ -20,6 +20,7 @@ const (
 	RowSum             // adds every element of Node to the scalar Into
 	Keep               // stores Node in the Rows variable Into
 	Outer              // adds Term to the vector Into
+	Gram               // stores in Buffer the Jacobian of one Output of the Gram that Node is, and adds its square to the matrix Into
 )
 
 // A Stage is work that threads can share with no barrier.
@@ -31,6 +32,7 @@ type Stage struct {
 	Buffer *Buffer
 	Into   *expr.Var
 	Term   expr.Term
+	Output int
 	Reads  []*Buffer
 
 	crosses []*Buffer // those of Reads that an element's thread reads at other elements
@@ -114,6 +116,10 @@ func (c *cutter) need(n *expr.Node, by *Stage, how manner) {
 func (c *cutter) sinks(pass *program.Pass) []*Stage {
 	var sinks []*Stage
 	for _, a := range pass.Assignments {
+		if a.Value.Op == expr.Gram {
+			sinks = append(sinks, c.grams(a)...)
+			continue
+		}
 		if a.Value.Op == expr.Outer {
 			for _, term := range a.Value.Terms() {
 				sink := &Stage{Kind: Outer, Into: a.Into, Term: term}
@@ -135,6 +141,24 @@ func (c *cutter) sinks(pass *program.Pass) []*Stage {
 		sinks = append(sinks, sink)
 	}
 	return sinks
+}
+
+// gramTile is the side of the largest tile of a Gram. Its Jacobian has room for whole tiles.
+const gramTile = 32
+
+// grams returns a stage for each output of a Gram.
+func (c *cutter) grams(a program.Assignment) (stages []*Stage) {
+	factors := a.Value.Factors()
+	for output := range factors[0].Lefts {
+		jacobian := &Buffer{Width: (a.Value.Width + gramTile - 1) / gramTile * gramTile}
+		sink := &Stage{Kind: Gram, Into: a.Into, Node: a.Value, Output: output, Buffer: jacobian}
+		for _, factor := range factors {
+			c.need(factor.Lefts[output], sink, repeated)
+			c.need(factor.Right, sink, repeated)
+		}
+		stages = append(stages, sink)
+	}
+	return stages
 }
 
 // assign decides whether the stages that use n compute it, or a new one, which it returns.

@@ -2,7 +2,7 @@
 
 struct State {
   real scalars[SCALARS];
-  real vectors[VECTORS][VECTOR];
+  real arrays[ARRAYS]; // the vectors and matrices
   real log[LOG];
 };
 

@@ -17,9 +17,9 @@ struct Reader {
 };
 
 // With no source, it writes zeros.
-INLINE void copy(real *to, const real *from) {
+template <int LENGTH = VECTOR> INLINE void copy(real *to, const real *from) {
 #pragma unroll 1
-  OWN_QUADS(i) quad(to + i) = from ? quad(from + i) : Quad{};
+  for (int i = 4 * Team::rank(); i < LENGTH; i += 4 * Team::SIZE) quad(to + i) = from ? quad(from + i) : Quad{};
 }
 
 INLINE void draw(real *into, u64 key) {
