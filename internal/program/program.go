@@ -44,8 +44,9 @@ const PrunedState = "(pruned)"
 // The settings that a method overrides during a run.
 const (
 	StepNumberSetting = "(step number)" // the number of the optimizer's step
-	BandSetting       = "(band)"        // the error that the exponential loss tolerates
-	SmoothingSetting  = "(smoothing)"   // the share of a cross-entropy's target that is spread over all classes
+	// These two are 0 wherever a loss is measured and not minimised.
+	BandSetting      = "(band)"      // the error that the exponential loss tolerates
+	SmoothingSetting = "(smoothing)" // the share of a cross-entropy's target that is spread over all classes
 )
 
 // A Statement is one of the types below, or in matrix.go.
