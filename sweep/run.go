@@ -119,7 +119,7 @@ func Run(ctx context.Context, s *spec.Spec, dir string, options Options) (*Folde
 	if backlog.Runs == 0 {
 		err = folderError(dir, store.AddPlan(dir, job.Plan))
 	} else {
-		folder, job.held = nil, nil // a million outcomes need not wait in memory
+		job.held = nil // a million outcomes need not wait in memory
 		if folder, err = job.start(ctx, backlog, dir, &options); err == nil {
 			folder, err = job.completeDetails(ctx, folder, &options)
 		}
