@@ -13,6 +13,7 @@ import (
 
 	"github.com/myriad/myriad/internal/badinput"
 	"github.com/myriad/myriad/internal/bench"
+	"github.com/myriad/myriad/internal/document"
 	"github.com/myriad/myriad/sweep"
 )
 
@@ -131,5 +132,5 @@ func writeSpeeds(w io.Writer, results []bench.Result) error {
 			figure(r.GradientsPerSecond), figure(r.GFLOPS), peak, figure(1e3 * r.StartUp), figure(r.Target), reached,
 		})
 	}
-	return writeTable(w, rows)
+	return document.WriteColumns(w, rows)
 }

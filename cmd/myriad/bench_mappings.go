@@ -8,6 +8,7 @@ import (
 
 	"github.com/myriad/myriad/internal/badinput"
 	"github.com/myriad/myriad/internal/bench"
+	"github.com/myriad/myriad/internal/document"
 	"github.com/myriad/myriad/sweep"
 )
 
@@ -39,5 +40,5 @@ func writeMappings(results []bench.MappingResult) error {
 			r.Workload + "/" + string(r.Precision), fmt.Sprint(r.Runs), r.Mapping, figure(1e9 * r.Seconds), fmt.Sprintf("%.2f", r.Seconds/results[0].Seconds), mark,
 		})
 	}
-	return writeTable(os.Stdout, rows)
+	return document.WriteColumns(os.Stdout, rows)
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"os"
 
@@ -9,6 +8,7 @@ import (
 
 	"github.com/myriad/myriad/bench/study"
 	"github.com/myriad/myriad/internal/badinput"
+	"github.com/myriad/myriad/internal/document"
 )
 
 var studyCommand = command{
@@ -52,14 +52,9 @@ var studyCommand = command{
 }
 
 func writeStudy(tables []study.Table) error {
-	out := printout{bufio.NewWriter(os.Stdout)}
-	for _, table := range tables {
-		out.line("")
-		out.line("%s", table.Title)
-		_ = writeTable(out, table.Rows)
-		for _, line := range table.Notes {
-			out.line("%s", line)
-		}
+	sections := make([]document.Section, len(tables))
+	for i, table := range tables {
+		sections[i] = document.Section(table)
 	}
-	return out.Flush()
+	return document.Format(document.Text).Write(os.Stdout, sections)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/myriad/myriad/dataset"
+	"github.com/myriad/myriad/internal/document"
 	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/sweep"
@@ -56,10 +57,10 @@ func writeLeaders(w io.Writer, folder *sweep.Folder) error {
 			}
 			rows = append(rows, row)
 		}
-		if _, err := fmt.Fprintf(w, "\n%s: the best by mean %v (error is %s)\n", plain(problem.Name), criterion, measure); err != nil {
+		if _, err := fmt.Fprintf(w, "\n%s: the best by mean %v (error is %s)\n", document.Plain(problem.Name), criterion, measure); err != nil {
 			return err
 		}
-		if err := writeTable(w, rows); err != nil {
+		if err := document.WriteColumns(w, rows); err != nil {
 			return err
 		}
 	}
@@ -89,7 +90,7 @@ func writeForecast(w io.Writer, f *sweep.Forecast) error {
 	if len(f.Shapes) > listed {
 		shapes = append(shapes, []string{fmt.Sprintf("and %d more", len(f.Shapes)-listed)})
 	}
-	return writeTable(w, append([][]string{
+	return document.WriteColumns(w, append([][]string{
 		{"runs", fmt.Sprintf("%d (%s, %s)", f.Runs, counted(f.Configurations, "configuration"), seeds)},
 		{"to train", fmt.Sprintf("%d of %d", f.Missing, f.Assigned)},
 		{"shapes", strconv.Itoa(len(f.Shapes))},

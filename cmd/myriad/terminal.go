@@ -2,44 +2,18 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"math"
 	"os"
-	"strings"
-	"text/tabwriter"
 	"time"
-	"unicode"
 
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
+
+	"github.com/myriad/myriad/internal/document"
 )
 
-// plain keeps users' text from moving the cursor or breaking a line.
-func plain(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text)
-}
-
 // note writes a line to standard error.
-func note(line string) { fmt.Fprintln(os.Stderr, plain(line)) }
-
-// writeTable aligns rows of cells in columns.
-func writeTable(w io.Writer, rows [][]string) error {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		for i, cell := range row {
-			row[i] = plain(cell)
-		}
-		if _, err := fmt.Fprintln(table, strings.Join(row, "\t")); err != nil {
-			return err
-		}
-	}
-	return table.Flush()
-}
+func note(line string) { fmt.Fprintln(os.Stderr, document.Plain(line)) }
 
 // figure is a number to four digits, or a dash where there is none.
 func figure(value float64) string {

@@ -51,7 +51,7 @@ func (c *Configuration) Outcome(result *engine.Result) Outcome {
 		o.ScaledLoss = rest[0]
 	}
 	for entry := range slices.Chunk(result.Log, 4) {
-		o.Curve = append(o.Curve, Point{int(entry[0]), int(entry[1]), entry[2], entry[3]})
+		o.Curve = append(o.Curve, Point{min(int(entry[0]), o.Epochs), int(entry[1]), entry[2], entry[3]})
 	}
 	return o
 }
@@ -102,7 +102,7 @@ func (r *run) reportedLoss(part kernels.Part) kernels.Value {
 }
 
 // Points are logged at multiples of curveGrid epochs, so that runs in lockstep log together. Methods that use all rows
-// in each step do much of their work early, so they also log the epochs before the first.
+// in each step do much of their work early, so they also log the epochs before the first. Every run logs its first and last epoch.
 const curveGrid, curveGrowth, curvePoints = 5, 1.25, 72
 
 // curveSetting is 1 for a run that logs its curve.
@@ -113,11 +113,12 @@ func SkipCurve(settings program.Settings) { settings[curveSetting] = 0 }
 
 func (r *run) logCurve() {
 	s, next := r.s, r.s.Scalar("(next point)")
-	onGrid := s.Every(curveGrid)
-	if !s.Internals().HasBatches() {
-		onGrid = onGrid.Or(s.Epoch().Less(number(curveGrid)))
+	early := s.Epoch().Less(number(curveGrid))
+	if s.Internals().HasBatches() {
+		early = s.Epoch().Equal(one)
 	}
-	s.When(onGrid.And(s.Epoch().AtLeast(next)).And(s.Setting(curveSetting)), func() {
+	due := s.Every(curveGrid).Or(early).And(s.Epoch().AtLeast(next))
+	s.When(due.Or(s.Internals().Halted()).And(s.Setting(curveSetting)), func() {
 		next.Set(s.Epoch().Scale(curveGrowth))
 		s.Log(curvePoints, s.Epoch(), r.Policy.WeightsLeft(s), r.reportedLoss(kernels.Train), r.reportedLoss(kernels.Validation))
 	})

@@ -65,10 +65,10 @@ func (t Training) Trace(s *kernels.Step) (finish func()) {
 		r.step()
 	}
 	r.judge()
-	if t.Curve {
+	t.Policy.AfterEpoch(s, r)
+	if t.Curve { // after the policy, which may make this epoch the last
 		r.logCurve()
 	}
-	t.Policy.AfterEpoch(s, r)
 	return func() {
 		t.Policy.Restore(s)
 		r.measure()

@@ -28,6 +28,7 @@ type Kind struct {
 // The kinds.
 var (
 	Report    = Kind{"a report", regexp.MustCompile(`(?s)^<!doctype html>.* · myriad report</title>`)}
+	Chart     = Kind{"a chart", regexp.MustCompile(`^<svg xmlns="[^"]*" data-generator="myriad"`)}
 	JSONModel = Kind{"a JSON model", regexp.MustCompile(`^\s*\{\s*"format_version"\s*:`)}
 	// An ONNX file begins with two protobuf fields: ir_version, and producer_name.
 	ONNXModel = Kind{"an ONNX model", regexp.MustCompile(`(?s)^\x08.\x12\x06myriad`)}

@@ -105,19 +105,6 @@ func HolmAmong(p []float64, more int) {
 	}
 }
 
-// Spearman is the correlation of two lists' ranks. Ties share the mean of their ranks.
-func Spearman(x, y []float64) float64 { return stat.Correlation(ranks(x), ranks(y), nil) }
-
-func ranks(values []float64) []float64 {
-	sorted, ranks := slices.Sorted(slices.Values(values)), make([]float64, len(values))
-	for i, value := range values {
-		below, _ := slices.BinarySearch(sorted, value)
-		upTo, _ := slices.BinarySearch(sorted, math.Nextafter(value, math.Inf(1)))
-		ranks[i] = float64(below+1+upTo) / 2
-	}
-	return ranks
-}
-
 // SignP is the exact two-sided p-value that wins and losses are equally likely. On the pairs where just one of two
 // methods succeeds, it is McNemar's test.
 func SignP(wins, losses int) float64 {

@@ -24,7 +24,7 @@ type dependentSample struct {
 }
 
 type expected struct {
-	Paired, Welch, Holm, Spearman []sample
+	Paired, Welch, Holm, Spearman, BestOf []sample
 	Grouped                       dependentSample
 	Serial                        []dependentSample
 	Sign                          []struct {
@@ -79,7 +79,12 @@ func TestAgainstSciPyAndR(t *testing.T) {
 		check("serial variance", spread.Variance, s.Variance)
 		check("serial degrees of freedom", spread.Freedom, s.Freedom)
 	}
-	if len(checked) != 10 {
+	for _, s := range want.BestOf {
+		for k, median := range s.B {
+			check("the median best", stats.MedianBestOf(s.A)(k+1), median)
+		}
+	}
+	if len(checked) != 11 {
 		t.Errorf("the file has values only for %v", checked)
 	}
 }

@@ -35,7 +35,7 @@ func (s *scorer) baseline(leader sweep.Summary) (series, *Entry, error) {
 		return series{}, nil, err
 	}
 	runs := min(s.stored.Configurations[c].Seeds, max(mostReplicates, baselineValues/(s.data.Rows*s.data.Width())))
-	var result series
+	result := series{censoredAt: math.Inf(1)}
 	errors := 0.0
 	for seed := range runs {
 		means, data := meansAndTargets(view.Replicate(seed), s.Measure.Part)

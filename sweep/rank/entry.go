@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/myriad/myriad/internal/stats"
+	"github.com/myriad/myriad/sweep"
 )
 
 // A Number is NaN where there is no value. JSON has null for that, and for an infinity.
@@ -32,7 +33,7 @@ func IntervalOf(e stats.Estimate, level float64) Interval {
 	return Interval{Number(e.Mean), Number(e.Margin(level))}
 }
 
-// An Entry is one line of a ranking. Its means leave out the runs that diverged.
+// An Entry is one line of a ranking. Its means leave out the runs that diverged, except for the measure cost.
 type Entry struct {
 	// Configuration indexes the folder's Configurations, and is −1 for the constant predictor.
 	Configuration int    `json:"-"`
@@ -58,6 +59,9 @@ type Entry struct {
 	Epochs    Number `json:"epochs"`
 	Gradients Number `json:"gradients"`
 	Weights   Number `json:"weights"`
+	// Cost is there under that measure, and Tuning in a ranking by method.
+	Cost   *Cost   `json:"cost,omitempty"`
+	Tuning *Tuning `json:"tuning,omitempty"`
 }
 
 // Entry returns one of the [Problem.Len] entries. Entry 0 is the leader.
@@ -66,11 +70,8 @@ func (p *Problem) Entry(i int) Entry {
 	c := summary.Configuration
 	e := Entry{
 		Configuration: c, Name: p.folder.Label(c), Method: p.folder.Method(c), Settings: map[string]any{},
-		Runs: summary.Runs, Diverged: summary.Diverged, Score: Number(math.NaN()), Error: Number(summary.Error[p.Measure.Part]),
+		Runs: summary.Runs, Diverged: summary.Diverged, Score: p.Score(&summary), Error: Number(summary.Error[p.Measure.Part]),
 		Epochs: Number(summary.Epochs), Gradients: Number(summary.Gradients),
-	}
-	if e.Diverged < e.Runs {
-		e.Score = Number(p.ChosenBy.Score(summary.Loss, summary.Error, summary.ScaledLoss))
 	}
 	for axis, value := range p.stored.Configurations[c].Values {
 		if value != nil {
@@ -84,8 +85,28 @@ func (p *Problem) Entry(i int) Entry {
 	}
 	e.Weights /= Number(e.Runs - e.Diverged)
 	p.setResult(&e, p.results[i], p.p[i])
+	if p.Measure.Cost {
+		p.setCost(&e)
+	}
+	if p.options.ByMethod {
+		e.Tuning = p.tunings[i]
+	}
 	return e
 }
+
+// Score is a configuration's mean of [Problem.ChosenBy]. It does not exist if that is a loss or an error, and every run diverged.
+func (p *Problem) Score(s *sweep.Summary) Number {
+	switch {
+	case p.ChosenBy.Cost:
+		return Number(p.meanCost(s))
+	case s.Diverged == s.Runs:
+		return Number(math.NaN())
+	}
+	return Number(p.ChosenBy.Score(s.Loss, s.Error, s.ScaledLoss))
+}
+
+// Summaries has every configuration with a finished run, whether or not it is an entry, the best first. It must not be changed.
+func (p *Problem) Summaries() []sweep.Summary { return p.all }
 
 // Best returns the first entries, up to a limit.
 func (p *Problem) Best(limit int) []Entry {

@@ -13,7 +13,7 @@ func (r *Ranking) WriteJSON(w io.Writer, limit int) error {
 	out := &jsonStream{Writer: bufio.NewWriter(w)}
 	out.open(map[string]any{
 		"level": r.Level, "finished": r.folder.Finished(), "planned": r.folder.Planned(), "warnings": orEmpty(r.Warnings),
-		"overall": orEmpty(r.Overall[:min(limit, len(r.Overall))]),
+		"overall": orEmpty(r.Overall[:min(limit, len(r.Overall))]), "friedman": r.Friedman, "notes": orEmpty(r.Notes),
 	}, "problems")
 	for i, p := range r.Problems {
 		out.separate(i)

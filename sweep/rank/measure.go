@@ -15,6 +15,15 @@ import (
 type Measure struct {
 	sweep.Criterion
 	Task dataset.Task
+	// Cost makes it the gradients that the run needed to be solved. The Criterion then only says whose error is shown beside it.
+	Cost bool
+}
+
+func (m Measure) String() string {
+	if m.Cost {
+		return "gradients to solve"
+	}
+	return m.Criterion.String()
 }
 
 // IsShare reports whether the measure is the share of rows misclassified.
@@ -22,7 +31,7 @@ func (m Measure) IsShare() bool { return m.ByError && m.Task == dataset.Classifi
 
 // AsError is the error on the same rows.
 func (m Measure) AsError() Measure {
-	m.ByError = true
+	m.ByError, m.Cost = true, false
 	return m
 }
 
@@ -33,7 +42,7 @@ func (m Measure) Format(value Number) string {
 		return "-"
 	case m.IsShare():
 		return fmt.Sprintf("%.2f%%", 100*x)
-	case 1e3 <= math.Abs(x) && math.Abs(x) < 1e9:
+	case (1e3 <= math.Abs(x) || m.Cost && x == math.Trunc(x)) && math.Abs(x) < 1e9:
 		return fmt.Sprintf("%.0f", x)
 	default:
 		return fmt.Sprintf("%#.4g", x)
@@ -80,8 +89,11 @@ func chooseMeasure(chosenBy Measure, problem string, hasTest bool, loss any, ask
 		m.Part = kernels.Test
 	}
 	switch {
+	case asked == "cost":
+		m.ByError, m.Cost = false, true
+		return m, nil
 	case asked != "" && asked != "loss" && asked != "error":
-		return m, badinput.At("measure", "%q is neither loss nor error", asked)
+		return m, badinput.At("measure", "%q is not loss, error or cost", asked)
 	case asked == "loss" && !comparable:
 		return m, badinput.At("measure", "on %q only errors can be compared: losses must all be squared or all cross-entropy, on one kind of output", problem)
 	}

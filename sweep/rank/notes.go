@@ -3,9 +3,11 @@ package rank
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/sweep"
@@ -21,9 +23,13 @@ func (p *Problem) note(format string, args ...any) {
 // explain writes the notes.
 func (p *Problem) explain(s *scorer, leader series, loadErr error) error {
 	p.explainSeeds()
-	p.explainRows(s, loadErr)
+	if p.Measure.Cost {
+		p.explainCost()
+	} else {
+		p.explainRows(s, loadErr)
+	}
 	p.explainScope(s)
-	if slices.ContainsFunc(p.order, func(s sweep.Summary) bool { return s.Diverged > 0 }) {
+	if !p.Measure.Cost && slices.ContainsFunc(p.order, func(s sweep.Summary) bool { return s.Diverged > 0 }) {
 		p.note("Means cover only the runs that did not diverge. Each run that did counts against its configuration in the order.")
 	}
 	switch b := p.Baseline; {
@@ -78,12 +84,18 @@ func (p *Problem) explainRows(s *scorer, loadErr error) {
 
 // explainScope says which rows the figures are bound to.
 func (p *Problem) explainScope(s *scorer) {
-	if p.hasFixedTrainingRows() && p.Measure.Part != kernels.Train {
+	if p.hasFixedTrainingRows() && (p.Measure.Cost || p.Measure.Part != kernels.Train) {
 		text := fmt.Sprintf("The training rows are fixed: every run has the same %d, so what is claimed here is for those rows.", p.source.Rows[kernels.Train])
 		if p.RowError {
 			text += " Differences have an allowance for what other rows would give, which is inferred and not measured."
 		}
 		p.note("%s", text)
+	}
+	for i, r := range p.results {
+		if s.times != nil && p.p[i] < 1-p.options.Level && math.Abs(r.difference.Mean) < r.difference.Margin(p.options.Level) {
+			p.note("A starred difference whose interval covers 0 is real by the ratio of the two means. The test period is too short to tell its size.")
+			break
+		}
 	}
 	if p.RowError && s.data.Times() != nil && s.times == nil {
 		p.note("The test rows are all of one time, so they say nothing of how the figures vary between times.")
@@ -117,7 +129,9 @@ func (p *Problem) explainTies(s *scorer, leader series) error {
 			ties, first = ties+1, cmp.Or(first, i)
 		}
 	}
-	if better > 0 {
+	if better > 0 && p.Measure.Cost {
+		p.note("%d of the others did clearly better than the leader up to where runs were cut off.", better)
+	} else if better > 0 {
 		p.note("%d of the others did clearly better than the leader on %v, though not on %v.", better, p.Measure, p.ChosenBy)
 	}
 	if ties == 0 {
@@ -129,7 +143,7 @@ func (p *Problem) explainTies(s *scorer, leader series) error {
 		return err
 	}
 	difference := rival.minus(leader)
-	seeds, rows := difference.acrossSeeds().Spread, s.ofTable(difference)
+	seeds, rows := difference.acrossSeeds().Spread, s.ofTable(difference.rows)
 	switch name, margin := p.folder.Label(p.order[first].Configuration), Number(rows.Margin(p.options.Level)); {
 	case rows.Variance > seeds.Variance:
 		p.note("More seeds would help little with %s: the table's rows alone leave ±%s on its difference.", name, p.Measure.formatBeside(margin, margin))
@@ -138,3 +152,22 @@ func (p *Problem) explainTies(s *scorer, leader series) error {
 	}
 	return nil
 }
+
+// explainRanks words the Friedman test.
+func (r *Ranking) explainRanks() {
+	note := func(format string, args ...any) { r.Notes = append(r.Notes, fmt.Sprintf(format, args...)) }
+	switch f := r.Friedman; {
+	case f == nil:
+	case float64(f.P) < 1-r.Level:
+		note("On problems like these, the %d are not all equally good: a Friedman test gives p %s.", f.Ranked, relationOfP(f.P))
+		note("Two differ if their mean ranks are more than %.2f apart (Nemenyi test), and * marks those that far behind the first.", f.CriticalDifference)
+	default:
+		note("On problems like these, the %d could all be equally good: a Friedman test gives p %s. Its sample is the problems, so add more.", f.Ranked, relationOfP(f.P))
+	}
+	if n := len(r.Overall); n > 0 && !r.Overall[n-1].MeanRank.Exists() {
+		note("Those with no runs on some problem have no ranks.")
+	}
+}
+
+// relationOfP is "= 0.012" or "< 0.001".
+func relationOfP(p Number) string { return strings.Replace("= "+FormatP(p), "= <", "< ", 1) }

@@ -7,6 +7,9 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats/scalar"
+
+	"github.com/myriad/myriad/internal/dataset"
 	"github.com/myriad/myriad/internal/stats"
 	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/kernels"
@@ -21,7 +24,7 @@ type Problem struct {
 	ChosenBy, Measure Measure
 	// RowError is true where the intervals and tests include the sampling error of test rows that all replicates share.
 	RowError bool
-	// Baseline is the constant predictor, or nil if the data could not be loaded.
+	// Baseline is the constant predictor, or nil under the measure cost or if the data could not be loaded.
 	Baseline *Entry
 	// Notes say, in sentences, how far the ranking can be trusted.
 	Notes []string
@@ -34,17 +37,22 @@ type Problem struct {
 	// unseenShare is the greatest share misclassified under which the test rows could plausibly show no error
 	// (Clopper and Pearson's bound), or 0 where that does not apply.
 	unseenShare float64
+	// horizon is what a run that is not solved costs: the most gradients that any run was allowed.
+	horizon float64
 	// A sweep can have a million configurations, so these hold just the numbers that an Entry is made from.
 	// all has every configuration with a finished run, and order those of them that are entries.
 	all, order []sweep.Summary
 	results    []result
 	p          []float64 // Holm-corrected; the baseline's follows the others
+	tunings    []*Tuning
 }
 
 type result struct {
 	mean, difference stats.Estimate
 	tier             int
-	failure          failure
+	// place counts the entries that are better by the measure.
+	place   int32
+	failure failure
 }
 
 // Len is the number of entries: the configurations, or methods, that have a finished run.
@@ -52,7 +60,7 @@ func (p *Problem) Len() int { return len(p.order) }
 
 func newProblem(ctx context.Context, folder *sweep.Folder, index int, options Options) (*Problem, error) {
 	stored := &store.Of(folder).Problems[index]
-	p := &Problem{Name: stored.Name, ChosenBy: Measure{folder.Criterion(index), stored.Task}, folder: folder, stored: store.Of(folder), source: stored, options: options}
+	p := &Problem{Name: stored.Name, ChosenBy: Measure{Criterion: folder.Criterion(index), Task: stored.Task}, folder: folder, stored: store.Of(folder), source: stored, options: options}
 	p.graphs = &plan.Graphs{Folder: p.stored, Own: options.Graphs}
 	var loss any
 	for c := range store.Of(folder).OfProblem(index) {
@@ -63,45 +71,53 @@ func newProblem(ctx context.Context, folder *sweep.Folder, index int, options Op
 	if p.Measure, err = chooseMeasure(p.ChosenBy, p.Name, stored.Rows[kernels.Test] > 0, loss, options.Measure); err != nil {
 		return nil, err
 	}
-	if p.order = folder.Leaders(index, math.MaxInt); p.Len() == 0 {
+	if p.ChosenBy.Cost = p.Measure.Cost; p.Measure.Cost {
+		p.ChosenBy.ByError = false
+		if err := p.checkTarget(index); err != nil {
+			return nil, err
+		}
+	}
+	if p.all = folder.Leaders(index, math.MaxInt); len(p.all) == 0 {
 		p.Notes = []string{"No run has finished yet."}
 		return p, nil
 	}
-	if p.all = p.order; options.ByMethod {
+	if p.Measure.Cost {
+		p.orderByCost()
+	}
+	if p.order = p.all; options.ByMethod {
 		p.keepBestOfEachMethod()
 	}
-	data, loadErr := folder.Data(ctx, index)
+	return p, p.test(ctx, index)
+}
+
+// test gives the entries their intervals, tiers and differences, and writes the notes.
+func (p *Problem) test(ctx context.Context, index int) error {
+	var data *dataset.Problem
+	var loadErr error
+	if !p.Measure.Cost {
+		data, loadErr = p.folder.Data(ctx, index)
+	}
 	if err := ctx.Err(); err != nil {
-		return nil, err
+		return err
 	}
 	s, err := newScorer(p, data)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	leader, err := s.series(&p.order[0])
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if err := p.compare(ctx, s, leader); err != nil {
-		return nil, err
+		return err
 	}
 	if p.RowError = s.scored > 0 && s.unscored == 0; p.RowError && p.Measure.IsShare() {
-		p.unseenShare = 1 - math.Pow((1-options.Level)/2, 1/float64(s.independentRows()))
+		p.unseenShare = 1 - math.Pow((1-p.options.Level)/2, 1/float64(s.independentRows()))
 	}
 	if err := p.addBaseline(s, leader); err != nil {
-		return nil, err
+		return err
 	}
-	return p, p.explain(s, leader, loadErr)
-}
-
-func (p *Problem) keepBestOfEachMethod() {
-	seen := map[string]bool{}
-	p.order = slices.DeleteFunc(slices.Clone(p.order), func(s sweep.Summary) bool {
-		method := p.folder.Method(s.Configuration)
-		again := seen[method]
-		seen[method] = true
-		return again
-	})
+	return p.explain(s, leader, loadErr)
 }
 
 // compare fills in the results by Finnoff, Hergert and Zimmermann's procedure: in the order of the measure, the first
@@ -119,21 +135,21 @@ func (p *Problem) compare(ctx context.Context, s *scorer, leader series) error {
 			return err
 		}
 		r := &p.results[i]
-		r.mean, r.difference = s.mean(current), stats.Mean(nil)
+		r.mean, r.difference, p.p[i] = s.mean(current), stats.Mean(nil), math.NaN()
 		// A mean over the runs that survived would flatter a configuration that often diverges.
 		if i > 0 && r.failure != divergesOften {
-			r.difference = s.difference(current, leader)
+			r.difference, p.p[i] = s.difference(current, leader)
 		}
-		if p.p[i] = r.difference.P(); p.order[i].Runs < 2 || s.sharesRows && current.rows == nil && (tier == 0 || r.failure == noFailure) {
+		if p.order[i].Runs < 2 || s.sharesRows && current.rows == nil && (tier == 0 || r.failure == noFailure) {
 			continue
 		}
 		opens := tier == 0 || r.failure != p.results[openedBy].failure
 		if !opens {
-			gap := s.difference(current, opener)
-			if math.IsNaN(gap.P()) && r.failure == noFailure {
+			gap, gapP := s.difference(current, opener)
+			if math.IsNaN(gapP) && r.failure == noFailure {
 				continue // having no test is not a tie
 			}
-			opens = gap.Mean > 0 && gap.P() < 1-p.options.Level
+			opens = gap.Mean > 0 && gapP < 1-p.options.Level
 		}
 		if opens {
 			tier, openedBy, opener = tier+1, i, current
@@ -143,8 +159,12 @@ func (p *Problem) compare(ctx context.Context, s *scorer, leader series) error {
 	return nil
 }
 
+// inOrderOfMeasure lists the entries, and sets their places.
 func (p *Problem) inOrderOfMeasure() []int {
-	mean := p.folder.PairedMean(p.stored.Family(p.order[0].Configuration).Problem, p.Measure.Criterion)
+	mean := p.meanCost
+	if !p.Measure.Cost {
+		mean = p.folder.PairedMean(p.stored.Family(p.order[0].Configuration).Problem, p.Measure.Criterion)
+	}
 	positions, means := make([]int, p.Len()), make([]float64, p.Len())
 	for i := range positions {
 		positions[i], means[i] = i, mean(&p.order[i])
@@ -152,11 +172,23 @@ func (p *Problem) inOrderOfMeasure() []int {
 	slices.SortFunc(positions, func(i, j int) int {
 		return cmp.Or(cmp.Compare(p.results[i].failure, p.results[j].failure), cmp.Compare(means[i], means[j]), i-j)
 	})
+	for place := 1; place < len(positions); place++ {
+		// Equal counts of errors give means that differ by the order of their sums.
+		i, before := positions[place], positions[place-1]
+		tied := p.results[i].failure == p.results[before].failure && (scalar.Same(means[i], means[before]) || scalar.EqualWithinRel(means[i], means[before], 1e-12))
+		if p.results[i].place = int32(place); tied {
+			p.results[i].place = p.results[before].place
+		}
+	}
 	return positions
 }
 
-func (p *Problem) mean(i int) float64 {
-	return p.Measure.Score(p.order[i].Loss, p.order[i].Error, p.order[i].ScaledLoss)
+// meanOf is a configuration's mean of the measure. It is infinite if that is a loss or an error, and every run diverged.
+func (p *Problem) meanOf(s *sweep.Summary) float64 {
+	if p.Measure.Cost {
+		return p.meanCost(s)
+	}
+	return p.Measure.Score(s.Loss, s.Error, s.ScaledLoss)
 }
 
 // divergesMore reports whether entry i diverges clearly more often than entry j, by McNemar's test on their shared replicates.
@@ -190,9 +222,10 @@ const (
 
 func (p *Problem) failureOf(i int) failure {
 	switch {
+	case p.Measure.Cost: // a run that diverged is just not solved
 	case p.order[i].Diverged == p.order[i].Runs:
 		return alwaysDiverges
-	case math.IsInf(p.mean(i), 1):
+	case math.IsInf(p.meanOf(&p.order[i]), 1):
 		return overflows
 	case p.divergesMore(i, 0):
 		return divergesOften
@@ -204,7 +237,7 @@ func (p *Problem) failureOf(i int) failure {
 func (p *Problem) addBaseline(s *scorer, leader series) error {
 	if s.data == nil {
 		untested := s.unscored
-		if !p.source.Fresh {
+		if !p.source.Fresh && !p.Measure.Cost {
 			untested++ // a table's constant predictor
 		}
 		p.correct(untested)
@@ -214,8 +247,8 @@ func (p *Problem) addBaseline(s *scorer, leader series) error {
 	if err != nil {
 		return err
 	}
-	difference := s.difference(constant, leader)
-	p.p = append(p.p, difference.P())
+	difference, pValue := s.difference(constant, leader)
+	p.p = append(p.p, pValue)
 	p.correct(s.unscored)
 	p.setResult(entry, result{mean: s.mean(constant), difference: difference}, p.p[p.Len()])
 	p.Baseline = entry
@@ -225,7 +258,7 @@ func (p *Problem) addBaseline(s *scorer, leader series) error {
 // correct applies Holm's method. Comparisons that lack their data or weights count as p = 1, so that losing those never adds a star.
 func (p *Problem) correct(untested int) {
 	// A leader that was chosen on the very figures that are tested is the luckier of a pair, which could have been any pair.
-	if n := len(p.all); p.Measure.Part == p.ChosenBy.Part {
+	if n := len(p.all); p.Measure.Cost || p.Measure.Part == p.ChosenBy.Part {
 		untested += n*(n-1)/2 - (p.Len() - 1)
 	}
 	stats.HolmAmong(p.p, untested)

@@ -1,13 +1,13 @@
 // Package rank says which configurations of a sweep are best, and which differences between them are real.
 //
 // Configurations are put in order by validation rows, exactly as [sweep.Folder.Model] chooses one. Every mean, tier
-// and test then comes from test rows, which played no part in that order. docs/ranking.md gives the formulas.
+// and test then comes from test rows, which played no part in that order. Only a ranking by cost is in the order of its own
+// figures. docs/ranking.md gives the formulas.
 package rank
 
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/myriad/myriad/graph"
 	"github.com/myriad/myriad/internal/badinput"
@@ -22,7 +22,8 @@ const DefaultLevel = 0.95
 type Options struct {
 	// Level is the confidence of intervals, tiers and tests; 0 is [DefaultLevel].
 	Level float64
-	// Measure is "loss" or "error". Empty is the loss where all configurations share squared error or cross-entropy.
+	// Measure is "loss", "error" or "cost", the gradients needed to reach the target that the spec's stop sets.
+	// Empty is the loss where all configurations share squared error or cross-entropy.
 	Measure string
 	// ByMethod lets each method enter once, with the settings that did best on the problem's validation rows.
 	ByMethod bool
@@ -37,8 +38,12 @@ type Ranking struct {
 	Warnings []string
 	// Problems are in the order of the folder's.
 	Problems []*Problem
-	// Overall holds the mean tiers, the best first. It is empty unless there are several problems.
+	// Overall holds the mean ranks, the best first. It is empty unless there are several problems.
 	Overall []Standing
+	// Friedman tests them. It is nil unless two standings have runs on two problems.
+	Friedman *Friedman
+	// Notes say, in sentences, how far Overall can be trusted.
+	Notes []string
 
 	folder *sweep.Folder
 }
@@ -59,50 +64,8 @@ func New(ctx context.Context, folder *sweep.Folder, options Options) (*Ranking, 
 		r.Problems = append(r.Problems, p)
 	}
 	if len(r.Problems) > 1 {
-		r.Overall = MeanTiers(r.Problems)
+		r.compareAcrossProblems()
+		r.explainRanks()
 	}
 	return r, nil
-}
-
-// A Standing is how one configuration, or one method, did across problems.
-type Standing struct {
-	Name     string  `json:"name"`
-	MeanTier float64 `json:"mean_tier"`
-	// Problems counts the problems on which it has a tier.
-	Problems int `json:"problems"`
-	// Tiers has its tier on each problem, or 0 for none.
-	Tiers []int `json:"tiers"`
-}
-
-// MeanTiers averages tiers over problems of one ranking, the best first. Those that lack a tier somewhere come last.
-func MeanTiers(problems []*Problem) []Standing {
-	var standings []Standing
-	positions := map[string]int{}
-	for column, p := range problems {
-		for i, result := range p.results {
-			if result.tier == 0 {
-				continue
-			}
-			c := p.order[i].Configuration
-			identity := p.identity(c)
-			at, known := positions[identity]
-			if !known {
-				at, positions[identity] = len(standings), len(standings)
-				standings = append(standings, Standing{Name: p.name(c), Tiers: make([]int, len(problems))})
-			}
-			standings[at].Tiers[column] = result.tier
-		}
-	}
-	for i := range standings {
-		s := &standings[i]
-		for _, tier := range s.Tiers {
-			s.MeanTier += float64(tier)
-			s.Problems += min(tier, 1)
-		}
-		s.MeanTier /= float64(s.Problems)
-	}
-	slices.SortStableFunc(standings, func(a, b Standing) int {
-		return cmp.Or(b.Problems-a.Problems, cmp.Compare(a.MeanTier, b.MeanTier))
-	})
-	return standings
 }

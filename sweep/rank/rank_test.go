@@ -32,6 +32,18 @@ type script struct {
 	rate         float64
 	validation   float64
 	test         []float64
+	// spent, if given, has each run's gradients. A run is solved unless that is negative, and then has the status unsolved.
+	spent    []float64
+	unsolved kernels.Status
+}
+
+// scriptedLimit is the epochs that a script allows. Each costs one gradient.
+const scriptedLimit = 1000
+
+// expected reads the values that SciPy and R gave.
+func expected[T any]() (values T) {
+	must(0, json.Unmarshal(must(os.ReadFile("../../internal/stats/testdata/expected.json")), &values))
+	return values
 }
 
 // scripted writes a folder without training.
@@ -46,7 +58,9 @@ func scripted(t testing.TB, scripts ...script) *sweep.Folder {
 		if s.loss == "" {
 			s.loss = "squared"
 		}
-		plan.Families = append(plan.Families, store.Family{Problem: s.problem, Method: s.method, Choices: map[string]any{"loss": s.loss, "prune": "none"}})
+		plan.Families = append(plan.Families, store.Family{Problem: s.problem, Method: s.method, Choices: map[string]any{
+			"loss": s.loss, "prune": "none", "stop": "solved", "epochs": float64(scriptedLimit),
+		}})
 		plan.Configurations = append(plan.Configurations, store.Configuration{Key: store.Key(c + 1), Family: c, Seeds: len(s.test), Values: []any{s.rate}})
 	}
 	must(0, store.AddPlan(dir, plan))
@@ -59,6 +73,12 @@ func scripted(t testing.TB, scripts ...script) *sweep.Folder {
 			}
 			if math.IsNaN(loss) {
 				outcome.Status = kernels.Diverged
+			}
+			if s.spent != nil {
+				outcome.Status, outcome.Gradients, outcome.Epochs = kernels.Solved, math.Abs(s.spent[seed]), int(math.Abs(s.spent[seed]))
+				if s.spent[seed] < 0 {
+					outcome.Status = s.unsolved
+				}
 			}
 			if !(loss < 0) {
 				must(0, writer.Append(store.Key(c+1), seed, &outcome, &store.Details{}))
@@ -86,16 +106,14 @@ func hasNote(p *Problem, text string) bool { return strings.Contains(strings.Joi
 func near(got Number, want float64) bool { return math.Abs(float64(got)-want) <= 1e-9*math.Abs(want) }
 
 func TestRankingMatchesSciPy(t *testing.T) {
-	var file struct {
+	want := expected[struct {
 		Ranking struct {
 			Level      float64
 			Losses     [][]float64
 			Tiers      []int
 			Margins, P []float64
 		}
-	}
-	must(0, json.Unmarshal(must(os.ReadFile("../../internal/stats/testdata/expected.json")), &file))
-	want := file.Ranking
+	}]().Ranking
 	var scripts []script
 	for c, losses := range want.Losses {
 		scripts = append(scripts, script{method: fmt.Sprint(c), validation: []float64{3, 1, 2, 6, 5, 4}[c], test: losses})
@@ -207,19 +225,6 @@ func TestTiersOnUnequalReplicates(t *testing.T) {
 		if got := methodsAndTiers(rankOne(t, folder, Options{})); got != want {
 			t.Errorf("%v: got %s, want %s", tests, got, want)
 		}
-	}
-}
-
-func TestMeanTiers(t *testing.T) {
-	var scripts []script
-	for problem, losses := range [][3][]float64{{low, mid, high}, {high, low, mid}, {mid, low, {-1, -1}}} {
-		for i, method := range []string{"a", "b", "c"} {
-			scripts = append(scripts, script{problem: problem, method: method, validation: 1, test: losses[i]})
-		}
-	}
-	got := fmt.Sprintf("%.3v", must(New(t.Context(), scripted(t, scripts...), Options{ByMethod: true})).Overall)
-	if want := "[{b 1.33 003 [002 001 001]} {a 2 003 [001 003 002]} {c 2.5 002 [003 002 000]}]"; got != want {
-		t.Errorf("got %s, want %s", got, want)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/myriad/myriad/internal/dataset"
 	"github.com/myriad/myriad/internal/stats"
@@ -21,12 +22,21 @@ type series struct {
 	// rows has each test row's part in the measure, averaged over some replicates. It is nil where that is not known,
 	// or where replicates have test rows of their own.
 	rows []float64
+	// censoredAt is the least cost at which a run was cut off unsolved, and otherwise infinite. What the run would have needed beyond it is unknown.
+	censoredAt float64
 }
 
-// minus pairs the replicates and the rows of two series.
+// emptySeries has configuration c's replicates all missing.
+func (p *Problem) emptySeries(c int) series {
+	return series{seeds: slices.Repeat([]float64{math.NaN()}, p.stored.Configurations[c].Seeds), censoredAt: math.Inf(1)}
+}
+
+// minus pairs the replicates and the rows of two series. Costs count only as far as both are known.
 func (a series) minus(b series) series {
-	n := min(len(a.seeds), len(b.seeds))
-	difference := series{seeds: floats.SubTo(make([]float64, n), a.seeds[:n], b.seeds[:n])}
+	difference, limit := series{seeds: make([]float64, min(len(a.seeds), len(b.seeds)))}, min(a.censoredAt, b.censoredAt)
+	for seed := range difference.seeds {
+		difference.seeds[seed] = min(a.seeds[seed], limit) - min(b.seeds[seed], limit)
+	}
 	if a.rows != nil && b.rows != nil {
 		difference.rows = floats.SubTo(make([]float64, len(a.rows)), a.rows, b.rows)
 	}
@@ -42,7 +52,7 @@ type scorer struct {
 	*Problem
 	// data is nil if it could not be loaded.
 	data *dataset.Problem
-	// sharesRows is true where all replicates have the same test rows.
+	// sharesRows is true where the measure is of test rows, and all replicates have the same.
 	sharesRows bool
 	// replicates is the most whose weights make the rows of a series.
 	replicates int
@@ -64,7 +74,7 @@ const (
 )
 
 func newScorer(p *Problem, data *dataset.Problem) (*scorer, error) {
-	s := &scorer{Problem: p, data: data, sharesRows: p.Measure.Part == kernels.Test && !p.source.Fresh}
+	s := &scorer{Problem: p, data: data, sharesRows: p.Measure.Part == kernels.Test && !p.Measure.Cost && !p.source.Fresh}
 	cost := 0.0
 	for _, summary := range p.order {
 		cost += predictionOverhead + float64(p.source.Rows[kernels.Test])*float64(p.stored.Family(summary.Configuration).Weights)
@@ -77,29 +87,50 @@ func newScorer(p *Problem, data *dataset.Problem) (*scorer, error) {
 // pair of a row and a replicate is counted in both, so the result errs on the side of caution.
 func (s *scorer) mean(a series) stats.Estimate {
 	e := a.acrossSeeds()
-	e.Spread = e.Plus(s.ofTestRows(a))
+	e.Spread = e.Plus(s.ofTestRows(a.rows))
 	return e
 }
 
-// difference is the mean of a − b on paired replicates and rows.
-func (s *scorer) difference(a, b series) stats.Estimate {
+// difference is the mean of a − b on paired replicates and rows, with its p-value.
+func (s *scorer) difference(a, b series) (e stats.Estimate, p float64) {
 	paired := a.minus(b)
-	e := paired.acrossSeeds()
-	e.Spread = e.Plus(s.ofTable(paired))
-	return e
+	seeds := paired.acrossSeeds()
+	e = stats.Estimate{Mean: seeds.Mean, Spread: seeds.Plus(s.ofTable(paired.rows))}
+	if s.times == nil || paired.rows == nil {
+		return e, e.P()
+	}
+	// A short series holds only a few independent values, and a difference varies with its own size. So however much better
+	// one side is, t stays small. The ratio of the means has no such bound, but its test is too bold near 1.
+	// Bonferroni's inequality lets the two share the level, of which the ratio gets a tenth.
+	const ratioShare = 0.1
+	p = e.P() / (1 - ratioShare)
+	if ofRatio := (stats.Estimate{Mean: seeds.Mean, Spread: seeds.Plus(s.ofTable(logRatioRows(a, b)))}).P() / ratioShare; ofRatio < p {
+		p = ofRatio
+	}
+	return e, min(p, 1)
+}
+
+// logRatioRows has each row's part in log(A/B), where A and B are the means of two series' rows. It is scaled by
+// (A − B)/log(A/B), so that the difference has the same t against these rows as the logarithm would.
+func logRatioRows(a, b series) []float64 {
+	meanA, meanB := stat.Mean(a.rows, nil), stat.Mean(b.rows, nil)
+	scale := (meanA - meanB) / math.Log(meanA/meanB)
+	rows := floats.ScaleTo(make([]float64, len(a.rows)), scale/meanA, a.rows)
+	floats.AddScaled(rows, -scale/meanB, b.rows)
+	return rows
 }
 
 // ofTestRows is what another sample of test rows would change in a mean.
-func (s *scorer) ofTestRows(a series) stats.Spread {
+func (s *scorer) ofTestRows(rows []float64) stats.Spread {
 	switch {
 	case !s.sharesRows:
 		return stats.Spread{}
-	case a.rows == nil: // the seeds' variance alone would find differences that are accidents of the rows
+	case rows == nil: // the seeds' variance alone would find differences that are accidents of the rows
 		return stats.Spread{Variance: math.NaN()}
 	case s.times != nil:
-		return stats.SerialSpread(a.rows, s.times)
+		return stats.SerialSpread(rows, s.times)
 	}
-	return stats.GroupedSpread(a.rows, s.groups)
+	return stats.GroupedSpread(rows, s.groups)
 }
 
 // ofTable is what another table would change in a paired difference: its test rows, and its n training rows.
@@ -107,15 +138,18 @@ func (s *scorer) ofTestRows(a series) stats.Spread {
 // No replicate has other training rows than the table's, so their part is inferred. Where two models that are fitted by
 // likelihood differ in k weights that do nothing, their difference in expected loss is χ²(k)/2n, with variance k/2n².
 // Their difference on one row has variance k/n. So the training rows add the rows' variance over 2n.
-func (s *scorer) ofTable(difference series) stats.Spread {
-	spread := s.ofTestRows(difference)
-	spread.Variance *= 1 + float64(len(difference.rows))/float64(2*s.rowsEverTrainedOn())
+func (s *scorer) ofTable(differences []float64) stats.Spread {
+	spread := s.ofTestRows(differences)
+	spread.Variance *= 1 + float64(len(differences))/float64(2*s.rowsEverTrainedOn())
 	return spread
 }
 
 func (s *scorer) series(summary *sweep.Summary) (result series, err error) {
 	c := summary.Configuration
-	result.seeds = slices.Repeat([]float64{math.NaN()}, s.stored.Configurations[c].Seeds)
+	if s.Measure.Cost {
+		return s.costSeries(c), nil
+	}
+	result = s.emptySeries(c)
 	var kept []store.Record
 	sound := 0
 	for record := range s.stored.Replicates(c) {

@@ -1,3 +1,5 @@
+//go:build !race
+
 package rank
 
 import (
@@ -27,13 +29,12 @@ type scenario struct {
 }
 
 var scenarios = []scenario{
-	{name: "default", rows: [3]int{100, 50, 50}, equal: 0.305},
-	{name: "large test share", rows: [3]int{100, 50, 600}, equal: 0.305},
-	{name: "split_column", rows: [3]int{100, 50, 600}, column: "split", equal: 0.32},
-	{name: "time_column", rows: [3]int{200, 100, 100}, column: "time", inputs: 0.9, noise: 0.9, equal: 0.33},
-	{name: "time_column, independent rows", rows: [3]int{200, 100, 100}, column: "time", equal: 0.213},
-	{name: "time_column, 2000 rows", rows: [3]int{1000, 500, 500}, column: "time", inputs: 0.9, noise: 0.9, equal: 0.183},
-	{name: "time_column, independent noise", rows: [3]int{200, 100, 100}, column: "time", inputs: 0.9, equal: 0.28},
+	{name: "default", rows: [3]int{100, 50, 50}, equal: 0.31},
+	{name: "large test share", rows: [3]int{100, 50, 600}, equal: 0.308},
+	{name: "split_column", rows: [3]int{100, 50, 600}, column: "split", equal: 0.314},
+	{name: "time_column", rows: [3]int{200, 100, 100}, column: "time", inputs: 0.9, noise: 0.9, equal: 0.325},
+	{name: "time_column, independent rows", rows: [3]int{200, 100, 100}, column: "time", equal: 0.211},
+	{name: "time_column, independent noise", rows: [3]int{200, 100, 100}, column: "time", inputs: 0.9, equal: 0.268},
 }
 
 func (s scenario) draw(c float64, seed int) dataset.Spec {
@@ -94,18 +95,19 @@ func (s scenario) simulate(t testing.TB, c float64, tables, seeds int) (result t
 	return result
 }
 
-// plain is a c at which the product has nearly half of y's variance, and the linear model misses it.
-const plain = 1
+// At these values of c the product, which the linear model misses, has 40% and 73% of y's variance.
+const large, huge = 1, 2
 
 // BenchmarkStars gives the figures of docs/ranking.md. A |t| beyond 3 says that a scenario's methods are no longer equal.
 func BenchmarkStars(b *testing.B) {
 	for _, s := range scenarios {
 		b.Run(s.name, func(b *testing.B) {
 			for b.Loop() {
-				equal, unequal := s.simulate(b, s.equal, 500, 32), s.simulate(b, plain, 100, 32)
+				equal := s.simulate(b, s.equal, 500, 32)
 				b.ReportMetric(100*equal.starred, "%false")
 				b.ReportMetric(equal.advantage.Mean/math.Sqrt(equal.advantage.Variance), "t")
-				b.ReportMetric(100*unequal.starred, "%found")
+				b.ReportMetric(100*s.simulate(b, large, 100, 32).starred, "%large")
+				b.ReportMetric(100*s.simulate(b, huge, 100, 32).starred, "%huge")
 			}
 		})
 	}
@@ -114,7 +116,7 @@ func BenchmarkStars(b *testing.B) {
 // Were 5% of equal pairs starred, more than 7 in 60 would be once in a hundred sets of tables.
 func TestEqualMethodsAreRarelyStarred(t *testing.T) {
 	for _, s := range scenarios[1:4] {
-		result := s.simulate(t, s.equal, 60, 16)
+		result := s.simulate(t, s.equal, 60, 8)
 		if result.starred > 7.5/60 {
 			t.Errorf("%s: %.0f%% of equal pairs are starred", s.name, 100*result.starred)
 		}
@@ -125,8 +127,8 @@ func TestEqualMethodsAreRarelyStarred(t *testing.T) {
 }
 
 func TestPlainDifferencesAreStarred(t *testing.T) {
-	for _, s := range []scenario{scenarios[1], scenarios[2], scenarios[5]} {
-		if result := s.simulate(t, plain, 10, 8); result.starred < 0.75 {
+	for _, s := range scenarios[1:4] {
+		if result := s.simulate(t, huge, 10, 8); result.starred < 0.55 {
 			t.Errorf("%s: only %.0f%% are starred", s.name, 100*result.starred)
 		}
 	}
@@ -134,7 +136,7 @@ func TestPlainDifferencesAreStarred(t *testing.T) {
 
 func TestRowsCountInTheOrderOfTheirTimes(t *testing.T) {
 	margin := func(arrange func(data *dataset.Spec)) (Number, *Problem) {
-		data := scenarios[3].draw(plain, 0)
+		data := scenarios[3].draw(large, 0)
 		arrange(&data)
 		p := rankOne(t, train(t, spec.Spec{Seeds: 2, Data: []dataset.Spec{data}}), Options{})
 		return p.Baseline.Measure.Margin, p

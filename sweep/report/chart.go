@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"html/template"
 	"image/color"
+	"slices"
 	"strings"
 )
 
@@ -58,10 +59,23 @@ func (c *chart) setScales(x, y scale, percent bool) {
 	c.x, c.y, c.XTicks, c.YTicks = x, y, x.ticks(false), y.ticks(percent)
 }
 
-// draw adds a line or a band through points, or for any other kind a dot at each. It leaves out points that are not finite.
+// setRows gives the plot a named row for each y from 0, in place of its usual height.
+func (c *chart) setRows(names []string, x scale, percent bool) {
+	const rowHeight = 20
+	rows := float64(len(names))
+	c.x, c.y, c.XTicks = x, between(rows-0.5, -0.5, false, top+rowHeight*rows, top), x.ticks(percent)
+	for i, name := range names {
+		c.YTicks = append(c.YTicks, tick{c.y.at(float64(i)), name})
+	}
+}
+
+// Below is the place some way under the plot.
+func (c *chart) Below(distance float64) float64 { return c.y.from + distance }
+
+// draw adds a dot at each point, or a line or a band through them, by its kind. It leaves out points that are not finite.
 func (c *chart) draw(kind string, shade int, hint string, points ...point) {
 	var path strings.Builder
-	joined := kind == "line" || kind == "band" || kind == "guide"
+	joined := !slices.Contains([]string{"speck", "row", "mid", "dot"}, kind)
 	for _, p := range points {
 		switch {
 		case !finite(p.x) || !finite(p.y):

@@ -51,7 +51,7 @@ func (p *problem) curveCharts() (charts []*chart, err error) {
 func (p *problem) chooseCurves() (chosen []int) {
 	methods := map[string]bool{}
 	for _, eachMethodOnce := range []bool{true, false} {
-		for _, s := range p.all {
+		for _, s := range p.Summaries() {
 			c := s.Configuration
 			if len(chosen) < mostCurves && s.Diverged < s.Runs && !slices.Contains(chosen, c) && (!eachMethodOnce || !methods[p.folder.Method(c)]) {
 				chosen, methods[p.folder.Method(c)] = append(chosen, c), true
@@ -126,10 +126,18 @@ func band(curves [][]store.Point, part kernels.Part, gradientsPerEpoch float64) 
 			if i < len(curve) {
 				going++
 			}
-			if !found {
-				i = max(i-1, 0)
+			loss := func(i int) float64 {
+				return [...]float64{kernels.Train: curve[i].Train, kernels.Validation: curve[i].Validation}[part]
 			}
-			losses = append(losses, [...]float64{kernels.Train: curve[i].Train, kernels.Validation: curve[i].Validation}[part])
+			switch {
+			case i == len(curve):
+				losses = append(losses, loss(i-1))
+			case found || i == 0:
+				losses = append(losses, loss(i))
+			default: // another run ended between two of this one's points
+				share := float64(epoch-curve[i-1].Epoch) / float64(curve[i].Epoch-curve[i-1].Epoch)
+				losses = append(losses, loss(i-1)+share*(loss(i)-loss(i-1)))
+			}
 		}
 		if losses = sorted(losses); 2*going < len(curves) || len(losses) == 0 {
 			break

@@ -3,17 +3,19 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
+	"strings"
 
 	"github.com/myriad/myriad/sweep/rank"
 )
 
 // An effect shows, for each value of an axis, how the configurations with that value did.
 type effect struct {
-	Axis, Score string
-	Levels      []level
-	Ticks       []tick
+	// chart draws the same for a file.
+	*chart
+	Axis   string
+	Levels []level
+	Ticks  []tick
 	// Omitted counts the values that have no level.
 	Omitted int
 }
@@ -24,12 +26,15 @@ type level struct {
 	Name, Median             string
 	Configurations, Diverged int
 	Box                      []float64
+	quartiles                []float64 // the values at those places
 }
 
 const (
 	effectWidth = 260
 	// An axis with more numbers than mostLevels is cut into ranges that hold equally many configurations.
 	mostLevels, ranges = 16, 8
+	// mostMethods is how many of the best have the effects of their axes shown.
+	mostMethods = 8
 )
 
 // An observation is a configuration's value on an axis, with its score. The score is NaN if every run diverged.
@@ -38,38 +43,62 @@ type observation struct {
 	score float64
 }
 
-// effects goes by the figure that chose the order, since settings must not be picked by test rows.
+// effects goes by the figure that chose the order, since settings must not be picked by test rows. It shows an axis within
+// each method: a rate means something else to each, and one that tried only small rates would lend them its own merit.
 func (p *problem) effects() (effects []effect) {
-	scores := make([]float64, len(p.all))
-	for i, s := range p.all {
-		if scores[i] = p.ChosenBy.Score(s.Loss, s.Error, s.ScaledLoss); s.Diverged == s.Runs {
-			scores[i] = math.NaN()
+	all := p.Summaries()
+	scores, ofMethod := make([]float64, len(all)), map[string][]int{}
+	var methods []string
+	var byMethod []observation
+	for i := range all {
+		method := p.folder.Method(all[i].Configuration)
+		if ofMethod[method] == nil {
+			methods = append(methods, method)
 		}
+		scores[i], ofMethod[method] = float64(p.Score(&all[i])), append(ofMethod[method], i)
+		byMethod = append(byMethod, observation{method, scores[i]})
 	}
 	along := newScale(scores, 12, effectWidth-12)
-	add := func(axis string, valueOf func(c int) any) {
-		var seen []observation
-		namesMethods := axis != "method"
-		for i, s := range p.all {
-			if value := valueOf(s.Configuration); value != nil {
-				seen = append(seen, observation{value, scores[i]})
-				namesMethods = namesMethods && value == p.folder.Method(s.Configuration)
-			}
-		}
-		// Methods of one configuration each would only repeat the ranking.
-		if groups := groupByValue(seen); len(groups) > 1 && !namesMethods && (axis != "method" || len(groups) < len(seen)) {
-			e := effect{Axis: axis, Score: p.ChosenBy.String(), Ticks: along.ticks(p.ChosenBy.IsShare()), Omitted: max(0, len(groups)-mostLevels)}
-			for _, group := range groups[:len(groups)-e.Omitted] {
-				e.Levels = append(e.Levels, p.level(group, along))
-			}
-			effects = append(effects, e)
-		}
+	// Methods of one configuration each would only repeat the ranking.
+	if len(methods) > 1 && len(methods) < len(all) {
+		effects = append(effects, p.effect("Effect of method", "method", groupByValue(byMethod), along))
 	}
-	add("method", func(c int) any { return p.folder.Method(c) })
-	for i, axis := range p.stored.Axes {
-		add(axis, func(c int) any { return p.stored.Configurations[c].Values[i] })
+	for _, method := range methods[:min(len(methods), mostMethods)] {
+		for a, axis := range p.stored.Axes {
+			var seen []observation
+			for _, i := range ofMethod[method] {
+				if value := p.stored.Configurations[all[i].Configuration].Values[a]; value != nil {
+					seen = append(seen, observation{value, scores[i]})
+				}
+			}
+			if groups := groupByValue(seen); len(groups) > 1 {
+				effects = append(effects, p.effect(fmt.Sprintf("Effect of %s in %s", axis, method), axis, groups, along))
+			}
+		}
 	}
 	return effects
+}
+
+func (p *problem) effect(title, axis string, groups [][]observation, along scale) effect {
+	e := effect{Axis: axis, Ticks: along.ticks(p.ChosenBy.IsShare()), Omitted: max(0, len(groups)-mostLevels), chart: &chart{
+		Title: title, XLabel: p.ChosenBy.String(),
+		Caption: fmt.Sprintf("The range, middle half and median of the mean %v of the configurations with each value.", p.ChosenBy),
+	}}
+	var names []string
+	for _, group := range groups[:len(groups)-e.Omitted] {
+		e.Levels = append(e.Levels, p.level(group, along))
+		names = append(names, strings.TrimPrefix(axis+"="+e.Levels[len(names)].Name, "method="))
+	}
+	along.from, along.to = left, right
+	e.setRows(names, along, p.ChosenBy.IsShare())
+	for i, l := range e.Levels {
+		if x, y := l.quartiles, float64(i); x != nil {
+			e.draw("whisker", 0, "", point{x[0], y}, point{x[4], y})
+			e.draw("box", 0, "", point{x[1], y}, point{x[3], y})
+			e.draw("mid", 0, "", point{x[2], y})
+		}
+	}
+	return e
 }
 
 // groupByValue puts numbers in ascending order, and other values in the order in which they first come.
@@ -114,7 +143,8 @@ func (p *problem) level(group []observation, along scale) level {
 	if l.Diverged = len(group) - len(scores); len(scores) > 0 {
 		l.Median = p.ChosenBy.Format(rank.Number(quantile(scores, 0.5)))
 		for _, share := range []float64{0, 0.25, 0.5, 0.75, 1} {
-			l.Box = append(l.Box, along.at(quantile(scores, share)))
+			value := quantile(scores, share)
+			l.quartiles, l.Box = append(l.quartiles, value), append(l.Box, along.at(value))
 		}
 	}
 	return l

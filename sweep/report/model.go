@@ -39,11 +39,11 @@ func (p *problem) addModel(ctx context.Context, options Options) error {
 	if t.Schema.Task == dataset.Classification {
 		p.Confusion = t.confusion(answers.Labels)
 	} else {
-		p.Fit = t.residuals(answers.Values)
+		p.Charts = append(p.Charts, t.residuals(answers.Values)...)
 	}
 	surface, err := t.surface(ctx)
 	if surface != nil {
-		p.Fit = append(p.Fit, surface)
+		p.Charts = append(p.Charts, surface)
 	}
 	return err
 }

@@ -1,4 +1,4 @@
-// Package report writes a sweep as one HTML page that needs no other file, no network and no script.
+// Package report writes a sweep as one HTML page that needs no other file, no network and no script, and its charts as SVG files.
 // Every part has a limit on what it draws, so the page stays small however many runs there are.
 package report
 
@@ -10,6 +10,7 @@ import (
 	"io"
 	"math"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/dustin/go-humanize"
@@ -19,7 +20,7 @@ import (
 	"github.com/myriad/myriad/sweep/rank"
 )
 
-//go:embed page.html page.css
+//go:embed page.html page.css chart.html chart.css
 var files embed.FS
 
 // The template is parsed on first use, so that other commands do not pay for it at start.
@@ -29,7 +30,7 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 		"whole":   whole,
 		"percent": percent,
 		"p":       rank.FormatP,
-	}).ParseFS(files, "page.html", "page.css"))
+	}).ParseFS(files, "*"))
 })
 
 func whole(n rank.Number) string {
@@ -65,7 +66,8 @@ type page struct {
 	Title, Level         string
 	Runs, Configurations int
 	Warnings             []string
-	Overall              *grid
+	Overall, Beats       *grid
+	Profile              *chart
 	Problems             []*problem
 	// Omitted counts the problems that have no section.
 	Omitted int
@@ -78,27 +80,40 @@ type problem struct {
 	Inputs int
 	Leader *rank.Entry
 	Table  *rankingTable
-	Curves []*chart
+	Charts []*chart
 	// Effects are on one scale.
 	Effects  []effect
-	Size     *chart
 	Survival *grid
-	// Run is the id of the model that Confusion and Fit show.
+	// Run is the id of the model whose predictions are shown.
 	Run       string
 	Confusion *grid
-	Fit       []*chart
 	Gaps      []string
 
 	folder *sweep.Folder
 	stored *store.Snapshot
 	index  int
-	// all has every configuration with a finished run, the best first.
-	all  []sweep.Summary
-	dots int
+	// intervals is a file's form of Table.
+	intervals *chart
+	dots      int
 }
+
+// A Report is a ranking with its charts.
+type Report struct{ page page }
 
 // Write ranks a folder and writes the page.
 func Write(ctx context.Context, w io.Writer, folder *sweep.Folder, options Options) error {
+	r, err := New(ctx, folder, options)
+	if err != nil {
+		return err
+	}
+	return r.WriteHTML(w)
+}
+
+// WriteHTML writes the page.
+func (r *Report) WriteHTML(w io.Writer) error { return pageTemplate().Execute(w, r.page) }
+
+// New ranks a folder and draws its charts.
+func New(ctx context.Context, folder *sweep.Folder, options Options) (*Report, error) {
 	stored := store.Of(folder)
 	shown := make([]int, min(len(stored.Problems), mostProblems))
 	for i := range shown {
@@ -107,21 +122,22 @@ func Write(ctx context.Context, w io.Writer, folder *sweep.Folder, options Optio
 	if options.Problem != "" {
 		only, err := folder.FindProblem(options.Problem)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		shown = []int{only}
 	}
 	ranking, err := rank.New(ctx, folder, options.Options)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	dir, err := filepath.Abs(folder.Dir)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	page := page{
 		Title: filepath.Base(dir), Level: fmt.Sprintf("%.4g%%", 100*ranking.Level), Runs: folder.Finished(), Configurations: len(stored.Configurations),
-		Warnings: ranking.Warnings, Overall: overallGrid(ranking), Omitted: len(stored.Problems) - len(shown),
+		Warnings: ranking.Warnings, Overall: overallGrid(ranking), Beats: beatsGrid(ranking), Profile: profileChart(ranking),
+		Omitted: len(stored.Problems) - len(shown),
 	}
 	for _, index := range shown {
 		p := &problem{
@@ -129,11 +145,11 @@ func Write(ctx context.Context, w io.Writer, folder *sweep.Folder, options Optio
 			folder: folder, stored: stored, index: index, dots: min(mostDots, 3*mostDots/len(shown)),
 		}
 		if err := p.fill(ctx, options); err != nil {
-			return err
+			return nil, err
 		}
 		page.Problems = append(page.Problems, p)
 	}
-	return pageTemplate().Execute(w, page)
+	return &Report{page}, nil
 }
 
 func (p *problem) fill(ctx context.Context, options Options) (err error) {
@@ -141,14 +157,15 @@ func (p *problem) fill(ctx context.Context, options Options) (err error) {
 	if len(entries) == 0 {
 		return nil
 	}
-	p.all = p.folder.Leaders(p.index, math.MaxInt)
-	p.Leader, p.Table, p.Effects, p.Size = &entries[0], newRankingTable(p.Problem, entries), p.effects(), p.sizeChart()
-	if p.Curves, err = p.curveCharts(); err != nil {
+	p.Leader, p.Table, p.intervals, p.Effects = &entries[0], newRankingTable(p.Problem, entries), p.intervalChart(entries), p.effects()
+	curves, err := p.curveCharts()
+	if err != nil {
 		return err
 	}
+	p.Charts = slices.Concat([]*chart{p.solvedChart(entries), p.tuningChart(entries)}, curves, []*chart{p.sizeChart()})
+	p.Charts = slices.DeleteFunc(p.Charts, func(ch *chart) bool { return ch == nil })
 	if p.Survival, err = p.survivalGrid(); err != nil {
 		return err
 	}
-	p.all = nil
 	return p.addModel(ctx, options)
 }

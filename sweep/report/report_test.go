@@ -113,14 +113,16 @@ func TestEveryPartIsThereAndUsersTextStaysText(t *testing.T) {
 		Methods: []spec.Choices{{"name": "plain" + markup}, {"name": "pruned" + markup, "prune": "magnitude", "prune_wait": 5}},
 	}))
 	for title, word := range map[string]string{
-		"Mean tiers": "data", "Ranking": "plain", "Loss on train": "plain", "Loss on validation": "pruned", "Effect of method": "plain",
+		"Mean ranks": "data", "Performance profile": "plain", "How often": "pruned",
+		"Ranking": "plain", "Loss on train": "plain", "Loss on validation": "pruned", "Effect of method": "plain",
 		"Error against weights": "pruned", "Inputs that survive": "across", "Confusion": "east", "Decision surface": "up", "Residuals": "y",
 	} {
 		if text := textOf(page.figure(t, title)); !strings.Contains(text, word+markup) {
 			t.Errorf("%s lacks %q: %s", title, word+markup, text)
 		}
 	}
-	page.figure(t, "Effect of hidden")
+	page.figure(t, "Effect of hidden in plain")
+	page.figure(t, "Effect of hidden in pruned")
 	for n := range page.Descendants() {
 		if n.Type == html.ElementNode && slices.Contains([]string{"u", "script", "link"}, n.Data) {
 			t.Errorf("the page has an element %s", n.Data)
@@ -212,6 +214,13 @@ func TestBandKeepsEndedRuns(t *testing.T) {
 	median, outline := band([][]store.Point{curve(9), curve(6, 4), curve(3, 2, 1)}, kernels.Validation, 2)
 	if got, want := fmt.Sprintf("%.3v %.3v", median, outline), "[{10 6} {20 4}] [{10 3.6} {20 2.4} {20 8} {10 8.4}]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestBandInterpolatesWhereAnotherRunEnds(t *testing.T) {
+	long, short := []store.Point{{Epoch: 1, Train: 8}, {Epoch: 5, Train: 4}}, []store.Point{{Epoch: 1, Train: 8}, {Epoch: 2, Train: 1}}
+	if median, _ := band([][]store.Point{long, long, short}, kernels.Train, 1); fmt.Sprint(median) != "[{1 8} {2 7} {5 4}]" {
+		t.Errorf("got %v", median)
 	}
 }
 

@@ -17,7 +17,7 @@ func (p *problem) sizeChart() *chart {
 	var sound []int
 	var methods []string
 	shades := map[string]int{}
-	for _, s := range p.all {
+	for _, s := range p.Summaries() {
 		if 2*s.Diverged > s.Runs {
 			continue
 		}

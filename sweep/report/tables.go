@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/myriad/myriad/sweep/rank"
@@ -26,13 +27,15 @@ type bar struct{ Low, Mid, High float64 }
 
 const barWidth = 130
 
-func newRankingTable(p *rank.Problem, entries []rank.Entry) *rankingTable {
-	ends := func(i rank.Interval) []float64 {
-		if !i.Margin.Exists() {
-			i.Margin = 0
-		}
-		return []float64{float64(i.Mean - i.Margin), float64(i.Mean), float64(i.Mean + i.Margin)}
+// ends gives an interval's low end, middle and high end.
+func ends(i rank.Interval) []float64 {
+	if !i.Margin.Exists() {
+		i.Margin = 0
 	}
+	return []float64{float64(i.Mean - i.Margin), float64(i.Mean), float64(i.Mean + i.Margin)}
+}
+
+func newRankingTable(p *rank.Problem, entries []rank.Entry) *rankingTable {
 	measures, differences := []float64{}, []float64{0}
 	for _, e := range entries {
 		measures, differences = append(measures, ends(e.Measure)...), append(differences, ends(e.Difference)...)
@@ -60,6 +63,7 @@ type grid struct {
 	Title, Caption, Corner string
 	Columns                []string
 	Rows                   []gridRow
+	Notes                  []string
 }
 
 type gridRow struct {
@@ -78,20 +82,52 @@ func overallGrid(ranking *rank.Ranking) *grid {
 	if len(ranking.Overall) == 0 {
 		return nil
 	}
-	g := &grid{Title: "Mean tiers across problems", Caption: "Tier 1 is the best on a problem.", Columns: []string{"mean tier"}}
+	g := &grid{
+		Title: "Mean ranks across problems", Columns: []string{"mean rank"}, Notes: ranking.Notes,
+		Caption: "The rank on each problem and, after the dot, the tier. 1 is the best.",
+	}
 	standings := ranking.Overall[:min(len(ranking.Overall), mostEntries)]
 	for _, s := range standings {
-		g.Rows = append(g.Rows, gridRow{s.Name, []gridCell{{Text: fmt.Sprintf("%.2f", s.MeanTier)}}})
+		cell := gridCell{Text: "-"}
+		if s.MeanRank.Exists() {
+			cell.Text = fmt.Sprintf("%.2f", s.MeanRank)
+		}
+		if s.Differs {
+			cell.Text += " *"
+		}
+		g.Rows = append(g.Rows, gridRow{s.Name, []gridCell{cell}})
 	}
 	for column, p := range ranking.Problems[:min(len(ranking.Problems), mostProblems)] {
 		g.Columns = append(g.Columns, p.Name)
 		for i, s := range standings {
 			cell := gridCell{Text: "-"}
+			if s.Ranks[column].Exists() {
+				cell.Text = fmt.Sprint(s.Ranks[column])
+			}
 			if tier := s.Tiers[column]; tier > 0 {
-				cell = gridCell{Text: fmt.Sprint(tier), Shade: 100 / tier}
+				cell = gridCell{Text: fmt.Sprint(cell.Text, " · ", tier), Shade: 100 / tier}
 			}
 			g.Rows[i].Cells = append(g.Rows[i].Cells, cell)
 		}
+	}
+	return g
+}
+
+// beatsGrid compares the first standings, each with each.
+func beatsGrid(ranking *rank.Ranking) *grid {
+	if ranking.Friedman == nil {
+		return nil
+	}
+	g := &grid{Title: "How often a row beats a column", Caption: "The probability on one replicate of one problem. A tie counts as half."}
+	standings := ranking.Overall[:min(ranking.Friedman.Ranked, len(palette))]
+	for i, s := range standings {
+		row := gridRow{Name: fmt.Sprintf("(%d) %s", i+1, s.Name), Cells: make([]gridCell, len(standings))}
+		for j, beats := range s.Beats[:len(standings)] {
+			if i != j && beats.Exists() {
+				row.Cells[j] = gridCell{Text: percent(beats), Shade: int(200 * math.Abs(float64(beats)-0.5)), Wrong: beats < 0.5}
+			}
+		}
+		g.Columns, g.Rows = append(g.Columns, fmt.Sprintf("(%d)", i+1)), append(g.Rows, row)
 	}
 	return g
 }
