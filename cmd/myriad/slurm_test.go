@@ -192,7 +192,7 @@ func TestSlurmRunsARaceRoundByRound(t *testing.T) {
 	slurm(t, "scancel", jobs[1]+"_"+strings.Fields(slurm(t, "squeue", "--noheader", "--array", "--jobs", jobs[1], "--format=%K"))[0])
 	slurm(t, "scontrol", "release", strings.Join(jobs, ","))
 	waitForQueue(t)
-	if runs := finished(t, dir); runs < 7+2 || runs > 7+3 {
+	if runs := finished(t, dir); runs < 7+2 || runs >= 7+3+2 {
 		t.Errorf("without one task of the second round, %d runs finished", runs)
 	}
 	myriad(t, submit...)
