@@ -23,7 +23,7 @@ func hardwareOf(backend engine.Backend) store.Hardware {
 // own. They must match the record's bits, so each run is trained again with its set. A record of format 1 names none,
 // and the vector sets are tried in turn.
 func (j *job) completeDetails(ctx context.Context, folder *Folder, options *Options) (*Folder, error) {
-	lacking := j.backlog(folder, options.Shard)
+	lacking := j.backlog(folder, options.Shard).OnlyDetails()
 	for _, set := range cpu.InstructionSets() {
 		hardware := store.Hardware{Device: "cpu", Instructions: set}
 		tooSlowToGuess := set == "go" && !slices.Contains(folder.stored.Hardware(), hardware)
@@ -37,7 +37,7 @@ func (j *job) completeDetails(ctx context.Context, folder *Folder, options *Opti
 		if folder, err = j.trainOn(ctx, backend, lacking, folder.Dir, options); err != nil {
 			return nil, err
 		}
-		lacking = j.backlog(folder, options.Shard)
+		lacking = j.backlog(folder, options.Shard).OnlyDetails()
 	}
 	if lacking.Runs > 0 {
 		options.note("warning: %d runs still lack weights or curves, because training them here does not give the bits of their records (made on %s). "+

@@ -136,7 +136,11 @@ func TestARaceIsTheSameHoweverItIsRun(t *testing.T) {
 	for _, runs := range []int{24, 8, 6, 16} {
 		for index := range own {
 			shard, done := sweep.Shard{Index: index, Count: len(own)}, 0
-			run(t, s, shared, sweep.Options{Shard: shard})
+			run(t, s, shared, sweep.Options{Shard: shard, Note: func(line string) {
+				if strings.Contains(line, "warning") {
+					t.Errorf("shard %v: %s", shard, line)
+				}
+			}})
 			if run(t, s, own[index], sweep.Options{Shard: shard, Progress: func(n, _ int) { done = n }}); done < runs/3 || done > (runs+2)/3 {
 				t.Errorf("shard %v trained %d of a round's %d runs", shard, done, runs)
 			}

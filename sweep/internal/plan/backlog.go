@@ -115,13 +115,25 @@ func (s *Backlog) For(hardware store.Hardware) *Backlog {
 	if len(s.recorded) == 0 {
 		return s
 	}
+	return s.without(func(r run) bool {
+		record, found := s.recorded[r]
+		return found && (record.Device != hardware.Device || record.Instructions != "" && record.Instructions != hardware.Instructions)
+	})
+}
+
+// OnlyDetails leaves out the runs that have no record, such as those of a race's next round.
+func (s *Backlog) OnlyDetails() *Backlog {
+	return s.without(func(r run) bool {
+		_, found := s.recorded[r]
+		return !found
+	})
+}
+
+func (s *Backlog) without(unwanted func(run) bool) *Backlog {
 	part := new(*s)
 	part.missing, part.Runs = nil, 0
 	for _, runs := range s.missing {
-		runs = slices.DeleteFunc(slices.Clone(runs), func(r run) bool {
-			record, found := s.recorded[r]
-			return found && (record.Device != hardware.Device || record.Instructions != "" && record.Instructions != hardware.Instructions)
-		})
+		runs = slices.DeleteFunc(slices.Clone(runs), unwanted)
 		part.missing, part.Runs = append(part.missing, runs), part.Runs+len(runs)
 	}
 	return part
