@@ -49,6 +49,8 @@ func interpret[T element](instructions []opcode.Instruction, code []uint64, aren
 	}
 }
 
+func undefined(op opcode.Op) { panic("vm: no definition of " + opcode.Instruction{Op: op}.String()) }
+
 // index converts bytes to elements.
 func (m *interpreter[T]) index(bytes uint64) int { return int(bytes / uint64(unsafe.Sizeof(T(0)))) }
 
@@ -160,9 +162,11 @@ func (m *interpreter[T]) move(in opcode.Instruction, operands []uint64) {
 		for half := len(r) / 2; half >= portableLanes; half /= 2 {
 			each(r[:half], func(i int) T { return r[i] + r[half+i] })
 		}
-	default:
+	case opcode.SumLane:
 		sum := sumLanes((*[portableLanes]T)(r))
 		each(r, func(int) T { return sum })
+	default:
+		undefined(in.Op)
 	}
 }
 

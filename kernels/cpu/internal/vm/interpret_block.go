@@ -33,8 +33,10 @@ func (m *interpreter[T]) block(in opcode.Instruction, operands []uint64) {
 				each(c[:], func(lane int) T { return c[lane] * (1 - y[lane]*y[lane]) })
 			case opcode.MacNumber:
 				m.macNumber(c, first, o[2], o[3]+j*o[4], o[5], int(operands[6]))
-			default:
+			case opcode.MacVector:
 				m.macVector(c, first, o[2], o[3]+j*o[4], o[5], int(operands[6]))
+			default:
+				undefined(in.Op)
 			}
 		}
 	}
@@ -79,8 +81,10 @@ func (m *interpreter[T]) rearrange(op opcode.Op, o []uint64) {
 		}
 	case opcode.Gather:
 		m.gather(&m.sources[o[0]], int64(o[1]), int(o[2]), int(o[3])*perChunk, m.index(o[4]), m.index(o[5]), m.index(o[6]))
-	default:
+	case opcode.Advance:
 		m.sources[o[0]].Cursor += int64(o[1])
+	default:
+		undefined(op)
 	}
 }
 

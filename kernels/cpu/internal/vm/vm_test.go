@@ -1,8 +1,10 @@
 package vm
 
 import (
+	"bytes"
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 	"testing"
 	"unsafe"
@@ -142,6 +144,66 @@ func TestEveryBlockShape(t *testing.T) {
 					}
 				}
 			}
+		}
+	})
+}
+
+func TestSumsAcrossAccumulatorsAndLanes(t *testing.T) {
+	eachSet(t, func(t *testing.T, set *Set) {
+		b, v, lanes := newBench(set), set.VectorBytes, set.Lanes()
+		const first, total, folded, kept = 5, 300, 310, 3
+		sum := func(firstElement, count int) (sum float64) {
+			for i := range count {
+				sum += initial(firstElement + i)
+			}
+			return sum
+		}
+		copy(b.arena.Bytes(0, v), append(bytes.Repeat([]byte{0xff}, kept*set.ElementBytes), make([]byte, v)...))
+		for size := uint8(1); size <= opcode.MaxSize; size *= 2 {
+			b.move(opcode.Load, size, first)
+			b.emit(opcode.Instruction{Op: opcode.Trim, Size: size}, 0)
+			b.emit(opcode.Instruction{Op: opcode.Total, Size: size})
+			b.emit(opcode.Instruction{Op: opcode.SumLane, Size: 1})
+			b.move(opcode.Store, 1, total)
+			b.run(new(Sources))
+			for lane := range lanes {
+				if got, want := b.get(total, lane), sum(first*lanes, int(size-1)*lanes+kept); got != want {
+					t.Fatalf("the sum of %d vectors is %v in lane %d, want %v", size, got, lane, want)
+				}
+			}
+		}
+		b.emit(opcode.Instruction{Op: opcode.Fold}, first*v, folded*v, 2)
+		b.run(new(Sources))
+		for i := range 2 * lanes {
+			if got, want := b.get(folded, i), sum((first+i)*lanes, lanes); got != want {
+				t.Fatalf("vector %d folds to %v, want %v", i, got, want)
+			}
+		}
+	})
+}
+
+func TestDenormalsAreFlushedUntilRestored(t *testing.T) {
+	eachSet(t, func(t *testing.T, set *Set) {
+		if set.native == nil {
+			t.Skip("plain Go need not flush")
+		}
+		b, smallest := newBench(set), choose(set.ElementBytes == 4, 0x1p-126, 0x1p-1022)
+		b.arena.Put(0, smallest)
+		b.arena.Put(set.VectorBytes, 0.5)
+		halve := func() {
+			b.move(opcode.Load, 1, 0)
+			b.emit(opcode.Instruction{Op: opcode.Mul, Size: 1}, set.VectorBytes)
+			b.move(opcode.Store, 1, 2)
+			b.run(new(Sources))
+		}
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		restore := FlushDenormals()
+		halve()
+		restore()
+		flushed := b.get(2, 0)
+		if halve(); flushed != 0 || b.get(2, 0) != smallest/2 {
+			t.Errorf("half of %v is %v while flushing, and %v afterwards", smallest, flushed, b.get(2, 0))
 		}
 	})
 }

@@ -4,7 +4,8 @@
 // The targets in x86.go and neon.go spell those operations, and a [listing] allocates the registers.
 //
 // To add an instruction, list it in package opcode, define it in the interpreter, and describe it here: in elementwise.go,
-// functions.go, block.go or control.go, by the accumulators that it uses. A target changes only if a new operation is needed.
+// functions.go, block.go or control.go, by the accumulators that it uses. Then run `make generate test-arm64`.
+// A target changes only if a new operation is needed.
 package main
 
 import (

@@ -76,7 +76,9 @@ func (n *neon) multiplyWords(to *register, a, b operand) {
 
 func (n *neon) loadAddress(to *register, of memory) {
 	if of.index != nil {
-		n.emit(func() string { return instruction("ADD", n.spell(of.index)+shift(of.scale), n.spell(of.base), n.spell(to)) }, of, to)
+		n.emit(func() string {
+			return instruction("ADD", n.spell(of.index)+shift(of.scale), n.spell(of.base), n.spell(to))
+		}, of, to)
 	}
 	if of.index == nil || of.offset != 0 {
 		n.write("ADD", immediate(of.offset), either(of.index == nil, of.base, to), to)

@@ -63,21 +63,26 @@ const (
 	Advance   // (source, count) moves a source's cursor
 )
 
-var names = [...]string{
-	"add", "sub", "mul", "div", "min", "max", "less", "lessEqual", "equal", "mulAdd", "mulSub", "negMulAdd", "select",
-	"abs", "sqrt", "floor", "tanh", "exp", "expm1", "log", "load", "store", "trim", "total", "sumLane",
-	"zeroBlock", "loadBlock", "broadcastRows", "storeBlock", "shrinkBlock", "slopeBlock", "macVector", "macNumber",
-	"loop", "again", "end", "fold", "trimEach", "gather", "transpose", "advance",
+// ops gives each op's name in the assembly, and its number of operands.
+var ops = [...]struct {
+	name     string
+	operands int
+}{
+	Add: {"add", 1}, Sub: {"sub", 1}, Mul: {"mul", 1}, Div: {"div", 1}, Min: {"min", 1}, Max: {"max", 1},
+	Less: {"less", 1}, LessEqual: {"lessEqual", 1}, Equal: {"equal", 1},
+	MulAdd: {"mulAdd", 2}, MulSub: {"mulSub", 2}, NegMulAdd: {"negMulAdd", 2}, Select: {"select", 2},
+	Abs: {"abs", 0}, Sqrt: {"sqrt", 0}, Floor: {"floor", 0}, Tanh: {"tanh", 0}, Exp: {"exp", 0}, Expm1: {"expm1", 0}, Log: {"log", 0},
+	Load: {"load", 1}, Store: {"store", 1}, Trim: {"trim", 1}, Total: {"total", 0}, SumLane: {"sumLane", 0},
+
+	ZeroBlock: {"zeroBlock", 0}, LoadBlock: {"loadBlock", 3}, BroadcastRows: {"broadcastRows", 2}, StoreBlock: {"storeBlock", 3},
+	ShrinkBlock: {"shrinkBlock", 3}, SlopeBlock: {"slopeBlock", 3}, MacVector: {"macVector", 7}, MacNumber: {"macNumber", 7},
+
+	Loop: {"loop", 1}, Again: {"again", 0}, End: {"end", 0}, Fold: {"fold", 3}, TrimEach: {"trimEach", 4},
+	Gather: {"gather", 8}, Transpose: {"transpose", 8}, Advance: {"advance", 2},
 }
 
 // Operands is the number of words after the handler.
-func (op Op) Operands() int { return operands[op] }
-
-var operands = [len(names)]int{
-	Add: 1, Sub: 1, Mul: 1, Div: 1, Min: 1, Max: 1, Less: 1, LessEqual: 1, Equal: 1, MulAdd: 2, MulSub: 2, NegMulAdd: 2, Select: 2,
-	Load: 1, Store: 1, Trim: 1, LoadBlock: 3, BroadcastRows: 2, StoreBlock: 3, ShrinkBlock: 3, SlopeBlock: 3, MacVector: 7, MacNumber: 7,
-	Loop: 1, Fold: 3, TrimEach: 4, Gather: 8, Transpose: 8, Advance: 2,
-}
+func (op Op) Operands() int { return ops[op].operands }
 
 // Commutes reports whether the inputs a and b can change places.
 func (op Op) Commutes() bool {
@@ -101,7 +106,7 @@ type Instruction struct {
 }
 
 func (in Instruction) String() string {
-	name := names[in.Op]
+	name := ops[in.Op].name
 	if in.Op >= Loop {
 		return name
 	}
@@ -146,7 +151,7 @@ func All(registers int) []Instruction {
 			}
 		}
 	}
-	for op := Loop; op <= Advance; op++ {
+	for op := Loop; int(op) < len(ops); op++ {
 		all = append(all, Instruction{Op: op})
 	}
 	return all
