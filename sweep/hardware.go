@@ -3,6 +3,7 @@ package sweep
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -21,12 +22,12 @@ func hardwareOf(backend engine.Backend) store.Hardware {
 
 // completeDetails gives weights and curves to the records that were made with another instruction set than the sweep's
 // own. They must match the record's bits, so each run is trained again with its set. A record of format 1 names none,
-// and the vector sets are tried in turn.
+// and the vector sets are tried in turn. So is plain Go on arm64, where format 1 had no other.
 func (j *job) completeDetails(ctx context.Context, folder *Folder, options *Options) (*Folder, error) {
 	lacking := j.backlog(folder, options.Shard).OnlyDetails()
 	for _, set := range cpu.InstructionSets() {
 		hardware := store.Hardware{Device: "cpu", Instructions: set}
-		tooSlowToGuess := set == "go" && !slices.Contains(folder.stored.Hardware(), hardware)
+		tooSlowToGuess := set == "go" && runtime.GOARCH != "arm64" && !slices.Contains(folder.stored.Hardware(), hardware)
 		if tooSlowToGuess || slices.Contains(j.tried, hardware) || lacking.For(hardware).Runs == 0 {
 			continue
 		}
