@@ -14,6 +14,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/myriad/myriad/internal/badinput"
 	"github.com/myriad/myriad/internal/engine"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/kernels/cpu/internal/vm"
@@ -58,7 +59,7 @@ func newBackend(options Options) (*backend, error) {
 	i := slices.Index(available, name)
 	switch {
 	case i < 0:
-		return nil, fmt.Errorf("this processor runs the instruction sets %q, not %q", available, name)
+		return nil, badinput.Errorf("this processor runs the instruction sets %q, not %q", available, name)
 	case options.Threads < 0:
 		return nil, fmt.Errorf("cannot use %d threads", options.Threads)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/myriad/myriad/internal/badinput"
 	"github.com/myriad/myriad/internal/conformance"
 	"github.com/myriad/myriad/internal/engine"
 	"github.com/myriad/myriad/internal/methods"
@@ -108,8 +109,8 @@ func TestBadRunsAreErrors(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	if _, err := cpu.New(cpu.Options{Instructions: "mmx"}); err == nil {
-		t.Error("an unknown instruction set is accepted")
+	if _, err := cpu.New(cpu.Options{Instructions: "mmx"}); !badinput.Is(err) {
+		t.Errorf("an unknown instruction set gives %v", err)
 	}
 }
 
