@@ -92,16 +92,34 @@ func (s *parquetSource) next() (_ row, err error) {
 		if err := s.refill(); err != nil {
 			return row{}, err
 		}
-		clear(s.cells)
-		for _, value := range s.pending[0] {
-			if !value.IsNull() {
-				s.cells[value.Column()] = s.convert[value.Column()](value)
-			}
+		if s.line == 1 {
+			clear(s.cells)
+		}
+		for i := range s.pending[0] {
+			s.store(&s.pending[0][i])
 		}
 		s.pending = s.pending[1:]
 	}
 	s.line++
 	return row{cells: s.cells, line: s.line - 1}, nil
+}
+
+// store puts a value in its column's cell. Each row has one for every column, or several for a list. Floats are most of
+// a large file, so they set only the fields that differ from the row before.
+func (s *parquetSource) store(value *parquet.Value) {
+	column := value.Column()
+	switch cell, kind := &s.cells[column], value.Kind(); {
+	case value.IsNull():
+		if value.RepetitionLevel() == 0 {
+			*cell = Cell{}
+		}
+	case kind == parquet.Float && cell.Typed:
+		cell.Number = float64(value.Float())
+	case kind == parquet.Double && cell.Typed:
+		cell.Number = value.Double()
+	default:
+		*cell = s.convert[column](*value)
+	}
 }
 
 func (s *parquetSource) refill() error {

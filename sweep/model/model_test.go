@@ -342,6 +342,15 @@ func TestONNXTakesDoublesOnlyWhereFloatsCannotServe(t *testing.T) {
 	}
 }
 
+func TestONNXTakesDoublesWhereAFloatWouldBeTheMissingCode(t *testing.T) {
+	columns := []dataset.Column{{Name: "x", Numbers: []float64{0, 1e8, 99999999, 3e7, 5e6, 8e7}}, {Name: "y", Numbers: []float64{1, 2, 3, 4, 5, 6.5}}}
+	for code, want := range map[string][]string{"99999999": {"x"}, "-99999999": nil} {
+		spec := dataset.Spec{Columns: columns, Target: []string{"y"}, Missing: []string{code}, Split: []float64{1, 0, 0}}
+		inputs, _ := newVariant(t, spec, mlp.Layers{Output: "linear"}, 1, rand.New(rand.NewPCG(1, 2))).model.ONNXDoubles()
+		expect(t, inputs, want, 0)
+	}
+}
+
 func TestStartReadsEitherForm(t *testing.T) {
 	for _, document := range []string{rule, `{"layers": [{"weights": [[0.25, 5, 10]], "bias": [0]}]}`} {
 		start, err := model.ReadStart(write(t, document))

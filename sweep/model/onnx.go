@@ -84,7 +84,7 @@ func (m *Model) ONNXDoubles() (inputs, targets []string) {
 		if m.Precision == kernels.Float32 { // a prediction too rounds what is left after the shift
 			size = 0
 		}
-		if input.Categories == nil && needsDoubles(column, size, exact) {
+		if input.Categories == nil && (needsDoubles(column, size, exact) || slices.ContainsFunc(m.Schema.MissingNumbers(), hidesAmong(input.Range))) {
 			inputs = append(inputs, input.Name)
 		}
 		column += input.Width()
@@ -95,6 +95,13 @@ func (m *Model) ONNXDoubles() (inputs, targets []string) {
 		}
 	}
 	return inputs, targets
+}
+
+// hidesAmong returns a test for a missing code, such as 99999999, that float32 cannot tell from the whole numbers of a range.
+func hidesAmong(span *[2]float64) func(code float64) bool {
+	return func(code float64) bool {
+		return span != nil && math.Abs(code) >= 1<<24 && float32(span[0]) <= float32(code) && float32(code) <= float32(span[1])
+	}
 }
 
 func realType(double bool) onnx.Type {
