@@ -78,7 +78,7 @@ $(PEERS)/bin/python:
 $(PEERS_R)/bin/Rscript:
 	$(CONDA) $(PEERS_R) r-base r-rsnns
 
-# WORKLOADS names some of those in bench/peers/workloads.py; the default is the standard five.
+# WORKLOADS names some of those in bench/peers/workloads.py; the default is the standard seven.
 bench-peers: build $(PEERS)/bin/python $(PEERS_R)/bin/Rscript
 	$(PEERS)/bin/python bench/peers/survey.py --myriad bin/myriad --rscript $(PEERS_R)/bin/Rscript $(WORKLOADS)
 

@@ -14,11 +14,13 @@ import (
 // product of Møller's method, and like that counts as a gradient.
 const forwardCost, derivativeCost = 0.5, 1
 
-// An evaluation is a call that goes over the rows of a part.
+// An evaluation is a call that goes over the rows of a part, or works on matrices.
 type evaluation struct {
 	part Part
 	// It has its cost if any of derivatives is used, or else forwardCost if value is.
-	cost        float64
+	cost float64
+	// fixed is true if the cost is in rows of a gradient, whatever the part.
+	fixed       bool
 	value       *expr.Node
 	derivatives []*expr.Node
 }
@@ -39,6 +41,15 @@ func (s *Step) evaluated(part Part, value Value, derivatives ...Value) {
 		e.derivatives = append(e.derivatives, derivative.node)
 	}
 	s.charge(e)
+}
+
+// rowMultiplications is about how many a gradient takes for one row: one forward and two back for each weight.
+func (s *Step) rowMultiplications() float64 { return 3 * float64(s.Model().Weights) }
+
+// computed notes a matrix operation, which costs as many rows of a gradient as take as many multiplications.
+func (s *Step) computed(n *expr.Node) *expr.Node {
+	s.charge(evaluation{cost: float64(n.Multiplications()) / s.rowMultiplications(), fixed: true, derivatives: []*expr.Node{n}})
+	return n
 }
 
 // charge notes an evaluation, if a step is being metered.
@@ -96,9 +107,12 @@ func (s *Step) measure(trace func()) (batches, rows float64) {
 				cost = e.cost
 			}
 		}
-		if e.part == Batch {
+		switch {
+		case e.fixed:
+			rows += cost
+		case e.part == Batch:
 			batches += cost
-		} else {
+		default:
 			rows += cost * float64(s.Count(e.part))
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/myriad/myriad/internal/expr"
+	"github.com/myriad/myriad/internal/program"
 )
 
 // A Matrix is a symbolic matrix for each run. One from [Step.Matrix] is state: it can be Set, and always means what was set last.
@@ -16,13 +17,10 @@ type Matrix struct {
 	call          *call
 }
 
-// ErrPredicatedMatrices is what [Compile] returns for a method with matrices if [Options.Predicated] is set.
-const ErrPredicatedMatrices = expr.Error("a predicated program cannot have matrices")
-
 // matrix is a view as a Matrix.
 func (s *Step) matrix(view expr.View) Matrix {
 	if s.options.Predicated {
-		panic(ErrPredicatedMatrices)
+		panic(program.ErrPredicatedMatrices)
 	}
 	return Matrix{step: s, rows: view.Out, columns: view.In, terms: []expr.Scaled{{Scale: expr.Number(1), View: view}}}
 }
@@ -124,7 +122,7 @@ func (m Matrix) Add(n Matrix) Matrix {
 
 // Mul is the matrix product m·n.
 func (m Matrix) Mul(n Matrix) Matrix {
-	product := expr.MultiplyMatrices(m.view(), n.view())
+	product := m.step.computed(expr.MultiplyMatrices(m.view(), n.view()))
 	return m.step.matrix(expr.Whole(product)).as("multiply matrices", m, n)
 }
 
@@ -137,14 +135,14 @@ func (m Matrix) Dot(n Matrix) Value {
 // Solve is x = (m + diag(damping))⁻¹·b for a symmetric m, and the condition that the sum was positive definite.
 // If it was not, x is not finite. The damping is a scalar or, if m has a row for each weight, a vector.
 func (m Matrix) Solve(damping Value, b Matrix) (x Matrix, solved Value) {
-	solution := expr.SolveDamped(m.view(), b.view(), m.damping(damping))
+	solution := m.step.computed(expr.SolveDamped(m.view(), b.view(), m.damping(damping)))
 	x = m.step.matrix(expr.Whole(solution)).as("solve", m, damping, b)
 	return x, x.Dot(x).Finite()
 }
 
 // InverseDiagonal is the diagonal of (m + diag(damping))⁻¹ as a column. The rest is as for [Matrix.Solve].
 func (m Matrix) InverseDiagonal(damping Value) (diagonal Matrix, solved Value) {
-	column := expr.DiagonalOfInverse(m.view(), m.damping(damping))
+	column := m.step.computed(expr.DiagonalOfInverse(m.view(), m.damping(damping)))
 	diagonal = m.step.matrix(expr.Whole(column)).as("inverse diagonal", m, damping)
 	return diagonal, diagonal.Dot(diagonal).Finite()
 }
@@ -202,21 +200,20 @@ func (l Layer) Replace(v Value, m Matrix) Value {
 	return Value{node: expr.InsertMatrix(v.expr(), l.block, m.node())}.as("layer replace", l.block.Offset, v, m)
 }
 
-// MaxGaussNewtonWeights is the most weights of a network that has a [Step.GaussNewton] matrix.
-const MaxGaussNewtonWeights = 4096
-
 // GaussNewton is the Gauss–Newton matrix of the loss over the batch at w, which has a row and a column for each weight:
 // Σ JᵀMJ over the rows, where J is the Jacobian of a row's outputs, and M the Hessian of the loss in them, less any negative
 // curvature. For cross-entropy those are the outputs before squashing. With [Step.PenaltyCurvature] on its diagonal it is the objective's.
+// The network may have up to 4,096 weights.
 func (s *Step) GaussNewton(w Value) Matrix {
 	needVector("GaussNewton", w)
 	m := s.Model()
-	if m.Weights > MaxGaussNewtonWeights {
-		expr.Fail("the network has %d weights, and a Gauss–Newton matrix allows %d; train it with scg or lbfgs", m.Weights, MaxGaussNewtonWeights)
+	if m.Weights > expr.MaxSide {
+		expr.Fail("the network has %d weights, and a Gauss–Newton matrix allows %d; train it with scg or lbfgs", m.Weights, expr.MaxSide)
 	}
 	gram := s.instantiate(expr.GaussNewton(m.Loss, m.Net, m.Output, m.Weights), w, s.part(), nil).node
-	// Each output's row of J is a gradient, of about 3N multiplications for N weights, and its outer product takes N²/2 more.
-	s.charge(evaluation{part: Batch, cost: float64(m.Outputs) * (1 + float64(m.Weights)/6), derivatives: []*expr.Node{gram}})
+	// Besides its own products it takes a pass forward, and one back for each output, each a third of a gradient.
+	cost := float64(1+m.Outputs)/3 + float64(gram.Multiplications())/s.rowMultiplications()
+	s.charge(evaluation{part: Batch, cost: cost, derivatives: []*expr.Node{gram}})
 	return s.matrix(expr.Whole(gram)).as("gauss-newton", w, s.own.statements)
 }
 

@@ -1,7 +1,9 @@
 package sweep
 
 import (
+	"cmp"
 	"io"
+	"math"
 	"slices"
 
 	"github.com/myriad/myriad/internal/store"
@@ -10,12 +12,12 @@ import (
 
 // WriteCSV writes a header and a line for each finished run. Text that a spreadsheet would take for a formula gets a leading apostrophe.
 func (f *Folder) WriteCSV(w io.Writer) error {
-	return f.writeRuns(records.NewCSV(w, f.fields(outcomeFields)))
+	return f.writeRuns(w, records.NewCSV)
 }
 
 // WriteJSON writes one array, with an object for each finished run.
 func (f *Folder) WriteJSON(w io.Writer) error {
-	return f.writeRuns(records.NewJSON(w, f.fields(outcomeFields)))
+	return f.writeRuns(w, records.NewJSON)
 }
 
 // WriteCurvesCSV is like [Folder.WriteCSV], with a line for each point of each kept learning curve.
@@ -61,7 +63,15 @@ func (f *Folder) beginRecord(out *records.Writer, r *store.Record) {
 	}
 }
 
-func (f *Folder) writeRuns(out *records.Writer) error {
+func (f *Folder) writeRuns(w io.Writer, newWriter func(io.Writer, []string) *records.Writer) error {
+	fields, bayesian := outcomeFields, false
+	for r := range f.Records() {
+		if bayesian = r.EffectiveWeights != 0; bayesian {
+			fields = append(slices.Clip(fields), "effective_weights")
+			break
+		}
+	}
+	out := newWriter(w, f.fields(fields))
 	for r := range f.Records() {
 		f.beginRecord(out, &r)
 		out.Text(r.Device)
@@ -71,6 +81,9 @@ func (f *Folder) writeRuns(out *records.Writer) error {
 			out.Value(nil)
 		} else {
 			out.Text(r.Instructions)
+		}
+		if bayesian {
+			out.Numbers(cmp.Or(r.EffectiveWeights, math.NaN()))
 		}
 		if err := out.End(); err != nil {
 			return err

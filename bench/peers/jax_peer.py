@@ -14,6 +14,8 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 from jax import lax
+from jax.flatten_util import ravel_pytree
+from jax.scipy.linalg import cho_factor, cho_solve
 
 from workloads import Timing, Workload
 
@@ -87,6 +89,47 @@ def scg(objective: Callable[[Layers], jax.Array], w: Layers, epochs: int, forwar
     return lax.scan(iterate, (w, error, g, tree.tree_scale(-1, g), jnp.float32(1e-6)), jnp.arange(1, epochs + 1))[0][0]
 
 
+def marquardt(work: Workload, w: Layers, x: jax.Array, y: jax.Array, epochs: int) -> Layers:
+    """Levenberg-Marquardt for one output and no shortcuts, with the Jacobian written out by hand."""
+
+    def forward(w: Layers) -> list[jax.Array]:
+        seen = [x.T]
+        for depth, (weights, bias) in enumerate(w, 1):
+            net = weights @ seen[-1] + bias[:, None]
+            seen.append(net if depth == len(w) else jnp.tanh(net))
+        return seen
+
+    flat, unravel = ravel_pytree(w)
+
+    def linearise(flat: jax.Array) -> tuple[jax.Array, jax.Array]:
+        w = unravel(flat)
+        seen, parts = forward(w), []
+        delta = jnp.ones_like(seen[-1])
+        for (weights, _), inputs in zip(w[::-1], seen[-2::-1], strict=True):
+            parts += [delta, (delta[:, None] * inputs).reshape(-1, len(x))]
+            delta = weights.T @ delta * (1 - inputs**2)
+        jacobian = jnp.concatenate(parts[::-1])
+        return 2 / len(x) * jacobian @ (seen[-1][0] - y[:, 0]), 2 / len(x) * (jacobian @ jacobian.T)
+
+    def error_at(flat: jax.Array) -> jax.Array:
+        return jnp.mean((forward(unravel(flat))[-1] - y.T) ** 2)
+
+    def iterate(state: tuple[jax.Array, ...], _: None) -> tuple[tuple[jax.Array, ...], None]:
+        flat, error, g, h, mu, nu = state
+        step = -cho_solve(cho_factor(h + mu * jnp.eye(len(flat)), lower=True), g)
+        trial = error_at(flat + step)
+        fit = 2 * (error - trial) / (step @ (mu * step - g))
+        eased = mu * jnp.maximum(1 / 3, 1 - (2 * fit - 1) ** 3)
+        return lax.cond(
+            fit > 0,
+            lambda: (flat + step, trial, *linearise(flat + step), eased, jnp.float32(2)),
+            lambda: (flat, error, g, h, mu * nu, 2 * nu),
+        ), None
+
+    first = (flat, error_at(flat), *linearise(flat), jnp.float32(0.1), jnp.float32(2))
+    return unravel(lax.scan(iterate, first, length=epochs)[0][0])
+
+
 def descend(work: Workload, loss: Loss, w: Layers, x: jax.Array, y: jax.Array, epochs: int) -> Layers:
     """SGD or Adam. Rows are not shuffled, which favours the peer."""
     optimizer = {"sgd": optax.sgd, "adam": optax.adam}[work.optimizer](work.rate)
@@ -106,6 +149,8 @@ def train_chunk(work: Workload, variant: Variant, epochs: int, x: jax.Array, y: 
     def train(w: Layers) -> jax.Array:
         if work.optimizer == "scg":
             return loss(scg(lambda w: loss(w, x, y), w, epochs, variant.forward_probe), x, y)
+        if work.optimizer == "lm":
+            return loss(marquardt(work, w, x, y, epochs), x, y)
         return loss(descend(work, loss, w, x, y, epochs), x, y)
 
     if variant.last_axis == "runs":
@@ -144,6 +189,8 @@ def measure(work: Workload, x: np.ndarray, y: np.ndarray, on_gpu: bool) -> Timin
     runs = min(size.runs, 65536) if on_gpu else max(1, min(size.runs // 8, 256))
     axes = ("units", "rows", "runs") if 0 < work.batch <= 16 else ("units", "rows")
     chunks = {runs, max(1, runs // 16)}
+    if work.optimizer == "lm":  # one run at a time can skip the Jacobian after a refusal
+        axes, chunks = axes[1:], {runs, 1}
     probes = (False, True) if work.optimizer == "scg" else (False,)
     variants = [Variant(*choice) for choice in product(axes, chunks, probes)]
     short = max(3, size.epochs // (100 if on_gpu else 20))

@@ -119,7 +119,7 @@ def figure(value: float) -> str:
 
 
 def main() -> None:
-    by_name = {work.name: work for work in STANDARD + GENERAL}
+    by_name = {work.name: work for work in STANDARD + GENERAL if work.optimizer != "lm"}  # only JAX has a peer for lm
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help=", ".join(by_name))
     parser.add_argument("--myriad", default="myriad")
@@ -132,7 +132,7 @@ def main() -> None:
     os.environ["JAX_PLATFORMS"] = "cpu"
     threadpoolctl.threadpool_limits(1)  # NumPy is loaded already
     print(f"| Workload | myriad | {' | '.join(PEERS)} |\n|{'---|' * (len(PEERS) + 2)}")
-    for work in [by_name[name] for name in options.workloads] or STANDARD:
+    for work in [by_name[name] for name in options.workloads] or [work for work in STANDARD if work.name in by_name]:
         with tempfile.TemporaryDirectory() as folder:
             survey = Survey(work, options, Path(folder))
             ours = survey.myriad()

@@ -24,7 +24,7 @@ class Timing:
 @dataclass(frozen=True)
 class Workload:
     name: str
-    optimizer: str  # scg, sgd or adam
+    optimizer: str  # scg, lm, sgd or adam
     sizes: tuple[int, ...]  # inputs, hidden layers, outputs
     rows: int
     cpu: Size
@@ -53,6 +53,8 @@ STANDARD = (
         batch=64, rate=0.001, init=0.1,
     ),
     Workload("wide-scg", "scg", (784, 256, 10), 10000, Size(2, 25, 2), Size(64, 100, 1.5), init=0.03),
+    Workload("small-lm", "lm", (8, 12, 1), 800, Size(512, 40, 3), Size(32768, 60, 3)),
+    Workload("deep-lm", "lm", (6, 16, 16, 1), 2000, Size(64, 30, 2), Size(2048, 40, 2)),
 )
 
 # Shapes of other kinds, to show that the speed is general.
@@ -62,4 +64,6 @@ GENERAL = (
     Workload("inputs50-sgd", "sgd", (50, 10, 1), 400, Size(2048, 100, 2), Size(65536, 300, 2), batch=1, rate=0.01, init=0.1),
     Workload("batch8-adam", "adam", (12, 16, 2), 512, Size(2048, 50, 2), Size(65536, 300, 2), batch=8, rate=0.001),
     Workload("long-scg", "scg", (20, 24, 1), 100000, Size(16, 30, 2), Size(512, 60, 2), init=0.2),
+    Workload("inputs-lm", "lm", (21, 9, 1), 1300, Size(128, 30, 2), Size(8192, 40, 2)),
+    Workload("layers-lm", "lm", (3, 11, 7, 5, 1), 450, Size(256, 40, 2), Size(8192, 40, 2)),
 )

@@ -35,6 +35,8 @@ func standard() []Workload {
 		online,
 		{Name: "tabular-adam", Sizes: []int{64, 64, 64, 10}, Rows: 1792, Init: 0.1, Choices: choices{"optimizer": "adam", "batch": 64, "epochs": 20}},
 		{Name: "wide-scg", Sizes: []int{784, 256, 10}, Rows: 10000, Init: 0.03, Choices: choices{"epochs": 25}},
+		{Name: "small-lm", Sizes: []int{8, 12, 1}, Rows: 800, Init: 0.3, Choices: choices{"optimizer": "lm", "epochs": 40}},
+		{Name: "deep-lm", Sizes: []int{6, 16, 16, 1}, Rows: 2000, Init: 0.3, Choices: choices{"optimizer": "lm", "epochs": 30}},
 	}
 }
 
@@ -46,6 +48,8 @@ func general() []Workload {
 		{Name: "inputs50-sgd", Sizes: []int{50, 10, 1}, Rows: 400, Init: 0.1, Choices: online.Choices},
 		{Name: "batch8-adam", Sizes: []int{12, 16, 2}, Rows: 512, Init: 0.3, Choices: choices{"optimizer": "adam", "batch": 8, "epochs": 50}},
 		{Name: "long-scg", Sizes: []int{20, 24, 1}, Rows: 100_000, Init: 0.2, Choices: choices{"epochs": 30}},
+		{Name: "inputs-lm", Sizes: []int{21, 9, 1}, Rows: 1300, Init: 0.3, Choices: choices{"optimizer": "lm", "epochs": 30}},
+		{Name: "layers-lm", Sizes: []int{3, 11, 7, 5, 1}, Rows: 450, Init: 0.3, Choices: choices{"optimizer": "lm", "epochs": 40}},
 	}
 }
 

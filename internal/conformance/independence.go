@@ -27,6 +27,7 @@ func (s *suite) independence(t *testing.T) {
 	}{
 		{"scg", regression, with(pruning, optim.Choices{"prune": "obd"})},
 		{"sgd", tiny, with(pruning, optim.Choices{"optimizer": "sgd", "batch": 1, "rate": 0.05, "prune": "statistical"})},
+		{"lm", regression, with(pruning, optim.Choices{"optimizer": "lm", "prune": "magnitude", "restart": true})},
 	} {
 		s.each(t, c.name, func(t *testing.T, precision kernels.Precision) {
 			configuration, recipe := c.problem.Configure(t, with(c.choices, optim.Choices{"precision": string(precision)}), nil)

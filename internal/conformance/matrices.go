@@ -14,12 +14,18 @@ import (
 	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/internal/reference"
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/optim"
 )
 
-// matrices has all the cases whose programs have matrices.
+// matrices checks the statements on matrices, and then whole runs that use them.
 func (s *suite) matrices(t *testing.T) {
 	t.Run("algebra", s.algebra)
 	t.Run("gauss-newton", s.gaussNewton)
+	configuration, recipe := classes.Configure(t, with(hasty, optim.Choices{
+		"optimizer": "lm", "loss": "cross-entropy", "precision": "float64", "epochs": 14, "prune": "magnitude", "stop": "none",
+		"penalty": "decay", "penalty_schedule": "evidence", "penalty_strength": 0.01,
+	}), nil)
+	s.compareTraining(t, "bayesian with pruning", classes, recipe, configuration.Settings)
 }
 
 // everyStatement uses each statement on matrices: on layers, states and their transposes, in a loop, and under a condition that

@@ -29,8 +29,8 @@ func onViews(n Node, views []View, others ...*Node) *Node {
 	return Make(n, append(args, others...)...)
 }
 
-// MaxElements is the most elements of a matrix that is not a layer's.
-const MaxElements = 4096 * 4096
+// MaxElements is the most elements of a matrix that is not a layer's, and MaxSide the side of such a square.
+const MaxElements, MaxSide = MaxSide * MaxSide, 4096
 
 func matrixOf(op Op, rows, columns int) Node {
 	return Node{Op: op, Domain: Matrix, Height: rows, Width: columns}

@@ -125,7 +125,7 @@ func (n *Node) Multiplications() (total int) {
 	case MatrixProduct:
 		return n.Height * n.Blocks[0].In * n.Width
 	case Solve:
-		return n.Height * n.Height * (n.Height/6 + n.Width)
+		return n.Height * n.Height * (n.Height + 6*n.Width) / 6
 	case InverseDiagonal:
 		return n.Height * n.Height * n.Height / 3
 	case Product, Outer:

@@ -1,6 +1,7 @@
 package methods_test
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"testing"
@@ -85,7 +86,9 @@ func TestAGaussNewtonMatrixCostsAFractionOfGradients(t *testing.T) {
 	step := func(s *kernels.Step) {
 		s.Weights().Set(s.GaussNewton(s.Weights()).Mul(s.Column(s.FanIn())).Vector().Scale(1e-3))
 	}
-	if got, _ := trainOwn(t, reference.Backend{}, step, optim.Choices{"budget": 8, "batch": 40}); got.Epochs != 3 || got.Gradients != 3*(1+9.0/6) {
+	// A row's gradient takes 27 multiplications. The matrix takes two passes of 9 and a triangle of 45 for each of 40 rows, and the product 81.
+	const each = (40*(2*9+45) + 81) / (40 * 27.0)
+	if got, _ := trainOwn(t, reference.Backend{}, step, optim.Choices{"budget": 8, "batch": 40}); got.Epochs != 3 || math.Abs(got.Gradients-3*each) > 1e-6 {
 		t.Errorf("nine weights cost %v in %d epochs", got.Gradients, got.Epochs)
 	}
 }
@@ -94,16 +97,15 @@ func TestABudgetIsSpentAndNeverPassed(t *testing.T) {
 	p := network([]int{3}, "linear")
 	p.Counts = [3]int{50}
 	variants(t, func(t *testing.T, choices optim.Choices) {
-		perEpoch := 1
-		if choices["optimizer"] == "scg" {
-			perEpoch = 2
-		}
+		// A gradient on these rows takes 1,950 multiplications, and muon's two steps each take five times 32 + 7. None of lm's trials fails.
+		perEpoch := cmp.Or(map[any]float64{"scg": 2, "muon": 1 + 2*5*((2*2*3+2*2*2+2*2*3)+(3+1+3))/1950.0, "lm": 4.5 + 535/1950.0}[choices["optimizer"]], 1)
+		epochs := math.Floor(15 / perEpoch)
 		choices["budget"] = 15
 		got, budgeted := train(t, p, p.Data(0), choices, nil, 1)
 		delete(choices, "budget")
-		choices["epochs"] = 15 / perEpoch
+		choices["epochs"] = int(epochs)
 		_, limited := train(t, p, p.Data(0), choices, nil, 1)
-		if got[0].Gradients != float64(15/perEpoch*perEpoch) || got[0].Status != kernels.Finished || !slices.Equal(budgeted[0].Weights, limited[0].Weights) {
+		if math.Abs(got[0].Gradients-epochs*perEpoch) > 1e-5 || got[0].Status != kernels.Finished || !slices.Equal(budgeted[0].Weights, limited[0].Weights) {
 			t.Errorf("got %+v", got[0])
 		}
 	})

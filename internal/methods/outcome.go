@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/policy"
 	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels"
 )
@@ -22,6 +23,8 @@ type Outcome struct {
 	Loss, Error [3]float64
 	// ScaledLoss is the validation loss on scaled targets, where Loss adds up several in their own units. Otherwise it is 0.
 	ScaledLoss float64
+	// EffectiveWeights is how many weights the data determine, if the penalty follows the evidence. Otherwise it is 0.
+	EffectiveWeights float64
 	// Curve is nil unless it was asked for. Its points lie about a quarter further apart each time.
 	Curve []Point
 }
@@ -47,7 +50,11 @@ func (c *Configuration) Outcome(result *engine.Result) Outcome {
 			o.Error[part] = math.NaN()
 		}
 	}
-	if rest := result.Outputs[2+3*len(o.Loss):]; len(rest) > 0 {
+	rest := result.Outputs[2+3*len(o.Loss):]
+	if c.Method.Policy.Penalty.Schedule == policy.Evidence {
+		o.EffectiveWeights, rest = rest[0], rest[1:]
+	}
+	if len(rest) > 0 {
 		o.ScaledLoss = rest[0]
 	}
 	for entry := range slices.Chunk(result.Log, 4) {
@@ -71,7 +78,7 @@ func (c *Configuration) Rescale(o *Outcome, unit float64) {
 }
 
 // measure outputs the weights left, the gradients spent and, for each part, the loss, the summed error and the number of terms in that sum.
-// Any [Outcome.ScaledLoss] follows.
+// Any [Outcome.EffectiveWeights] and [Outcome.ScaledLoss] follow.
 func (r *run) measure() {
 	s := r.s
 	s.Halt(kernels.Diverged, r.Loss(kernels.Train).Finite().Not())
@@ -84,6 +91,9 @@ func (r *run) measure() {
 		loss := r.reportedLoss(part)
 		sum, terms := r.Targets.SummedError(s, part)
 		s.Output(loss, sum, number(float64(terms)))
+	}
+	if r.Policy.Penalty.Schedule == policy.Evidence {
+		s.Output(policy.EffectiveWeights(s))
 	}
 	if r.LossInUnits && s.Model().Outputs > 1 && s.Count(kernels.Validation) > 0 {
 		s.Output(r.Loss(kernels.Validation))

@@ -21,7 +21,7 @@ var (
 
 	penalty         = key.Word(policyKeys, "penalty", none, []policy.Term{none, policy.Decay, policy.Elimination}, "the cost of a weight")
 	penaltySchedule = key.Word(policyKeys, "penalty_schedule", policy.Constant,
-		[]policy.Schedule{policy.Constant, policy.Late, policy.Adaptive}, "when the penalty applies")
+		[]policy.Schedule{policy.Constant, policy.Late, policy.Adaptive, policy.Evidence}, "when the penalty applies")
 	penaltyStrength = policyKeys.Number("penalty_strength", 0.001, 0, key.Huge, "the penalty's λ").When("penalty", policy.Elimination, 0.002)
 	penaltyScale    = policyKeys.Number("penalty_scale", 2, 1e-6, 1e6, "weight elimination's w₀")
 	penaltyStep     = policyKeys.Number("penalty_step", 1e-4, 0, key.Huge, "the step of an adaptive λ")
@@ -87,6 +87,9 @@ func (c *Configuration) readPolicy(r *key.Resolver, hasValidation, hasRate bool)
 	}
 	p.Slowing = hasRate && rateFactor.Read(r) != 1
 	p.Penalty, p.Pruning = readPenalty(r), readPruning(r, hasRate)
+	if p.Penalty.Schedule == policy.Evidence {
+		c.checkEvidence(r)
+	}
 	switch {
 	case c.Prunes() && p.Stop.Validates():
 		breakdown.Read(r)
@@ -139,6 +142,15 @@ func readPenalty(r *key.Resolver) policy.Penalty {
 		penaltyStrength.Read(r)
 	}
 	return policy.Penalty{Term: term, Schedule: schedule}
+}
+
+// checkEvidence refuses what MacKay's formulas do not cover.
+func (c *Configuration) checkEvidence(r *key.Resolver) {
+	p := &c.Method.Policy.Penalty
+	p.Gaussian = c.Loss == "squared"
+	if c.Choices["optimizer"] != "lm" || c.Method.Own || p.Term != policy.Decay || (!p.Gaussian && c.Loss != "cross-entropy") {
+		refuse(r, penaltySchedule.Name, `needs optimizer = "lm", penalty = "decay", and the squared or cross-entropy loss`)
+	}
 }
 
 func readPruning(r *key.Resolver, hasRate bool) policy.Pruning {

@@ -17,6 +17,12 @@ type Preset struct {
 	Hidden string
 }
 
+// AllPresets is [Presets] and bayesian, which is Bayesian regularisation. That one chooses the optimizer too.
+func AllPresets() []Preset {
+	bayesian := optim.Choices{"optimizer": "lm", "penalty": "decay", "penalty_schedule": "evidence", "stop": "none"}
+	return append(Presets(), Preset{Name: "bayesian", Choices: bayesian})
+}
+
 // Presets lists the sixteen methods.
 func Presets() []Preset {
 	// The methods that validate all wait equally long for a new best, and all but one slow down at overtraining.

@@ -6,6 +6,8 @@ import "github.com/myriad/myriad/kernels"
 type Penalty struct {
 	Term     Term
 	Schedule Schedule
+	// Gaussian says, for the Evidence, that the loss is the squared error, whose noise is estimated too. Otherwise it is the cross-entropy.
+	Gaussian bool
 }
 
 // A Term is one weight's cost.
@@ -26,6 +28,7 @@ const (
 	Constant Schedule = "constant" // penalty_strength
 	Late     Schedule = "late"     // 0 until overtraining, then penalty_strength
 	Adaptive Schedule = "adaptive" // Weigend's, from 0
+	Evidence Schedule = "evidence" // MacKay's, from penalty_strength
 )
 
 func (p Penalty) strength(s *kernels.Step) kernels.Value {
@@ -41,6 +44,9 @@ func (p Penalty) install(s *kernels.Step) {
 	}
 	if p.Schedule == Late {
 		p.strength(s).Set(overtrained(s).Mul(s.Setting("penalty_strength")))
+	}
+	if p.Schedule == Evidence {
+		p.strength(s).SetIf(s.Epoch().Equal(one), s.Setting("penalty_strength"))
 	}
 	s.Internals().Penalize(func(w kernels.Value) kernels.Value {
 		if p.Term == Decay {

@@ -76,6 +76,9 @@ func (p Policy) AfterEpoch(s *kernels.Step, run Run) {
 	if p.Penalty.Schedule == Adaptive {
 		p.Penalty.adapt(s, run)
 	}
+	if p.Penalty.Schedule == Evidence {
+		p.Penalty.followEvidence(s, run)
+	}
 	if p.Checks() {
 		s.When(s.Every(p.CheckEvery).Or(s.Internals().Halted()), func() { p.check(s, run) })
 	}

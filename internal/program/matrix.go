@@ -13,6 +13,9 @@ import (
 // A statement never reads the variable that it writes. Its scalar and vector operands are a Const or a Load.
 // A predicated program has no matrices.
 
+// ErrPredicatedMatrices is the error of tracing a method with matrices for a predicated program.
+const ErrPredicatedMatrices = expr.Error("a predicated program cannot have matrices")
+
 // A Matrix is a block of a Matrix or Vector variable. It has Out rows and In columns, and element (i, j) is number
 // At(i, j) of the variable. The block of a Matrix variable is all of it, perhaps transposed.
 type Matrix struct {

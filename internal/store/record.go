@@ -28,6 +28,8 @@ type Outcome struct {
 	// ScaledLoss is the validation loss on scaled targets, where Loss adds up several in their own units.
 	// It is 0 elsewhere, and in records of format 1.
 	ScaledLoss float64
+	// EffectiveWeights is how many weights the data determine, under Bayesian regularisation. It is 0 elsewhere.
+	EffectiveWeights float64
 }
 
 // GradientsAt is the work done by the end of an epoch. Where epochs differ in cost, it takes the run's mean.
@@ -120,8 +122,8 @@ const (
 
 var order = binary.LittleEndian
 
-// hasScaledLoss, in the byte that holds a record's [Kept], says that its [Outcome.ScaledLoss] is stored.
-const hasScaledLoss = 1 << 7
+// These bits, in the byte that holds a record's [Kept], say that its [Outcome.ScaledLoss] and [Outcome.EffectiveWeights] are stored.
+const hasScaledLoss, hasEffectiveWeights = 1 << 7, 1 << 6
 
 // appendRecord encodes a record as docs/store.md lays it out.
 func appendRecord(b []byte, key Key, seed int, o *Outcome, d *Details) []byte {
@@ -130,6 +132,9 @@ func appendRecord(b []byte, key Key, seed int, o *Outcome, d *Details) []byte {
 	flags := byte(d.kept())
 	if o.ScaledLoss != 0 {
 		flags |= hasScaledLoss
+	}
+	if o.EffectiveWeights != 0 {
+		flags |= hasEffectiveWeights
 	}
 	b = append(b, byte(o.Status), flags)
 	b = order.AppendUint32(b, uint32(o.Epochs))
@@ -142,6 +147,9 @@ func appendRecord(b []byte, key Key, seed int, o *Outcome, d *Details) []byte {
 	b = Hardware{o.Device, o.Instructions}.append(b)
 	if o.ScaledLoss != 0 {
 		b = appendDoubles(b, o.ScaledLoss)
+	}
+	if o.EffectiveWeights != 0 {
+		b = appendDoubles(b, o.EffectiveWeights)
 	}
 
 	if d.Weights != nil {
@@ -253,6 +261,9 @@ func (d *decoder) summary() (key Key, seed uint32, s slot, device []byte) {
 	device = d.take(int(d.byte()))
 	if s.kept.Has(hasScaledLoss) {
 		s.kept, s.scaledLoss = s.kept&^hasScaledLoss, d.double()
+	}
+	if s.kept.Has(hasEffectiveWeights) {
+		s.kept, s.effectiveWeights = s.kept&^hasEffectiveWeights, d.double()
 	}
 	d.failed = d.failed || s.status == kernels.Running || s.status > kernels.Diverged
 	return key, seed, s, device

@@ -10,6 +10,7 @@ import (
 type slot struct {
 	loss, error           [3]float64
 	gradients, scaledLoss float64
+	effectiveWeights      float64
 	location
 	rows            [3]uint32
 	epochs, weights uint32
@@ -58,6 +59,7 @@ func (s *Snapshot) outcome(run *slot) Outcome {
 		Device: s.hardware[run.device].Device, Instructions: s.hardware[run.device].Instructions, Status: run.status,
 		Epochs: int(run.epochs), Gradients: run.gradients, Weights: int(run.weights),
 		Rows: [3]int{int(run.rows[0]), int(run.rows[1]), int(run.rows[2])}, Loss: run.loss, Error: run.error, ScaledLoss: run.scaledLoss,
+		EffectiveWeights: run.effectiveWeights,
 	}
 }
 

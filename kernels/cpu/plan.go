@@ -26,7 +26,7 @@ func plan(recipe kernels.Recipe, set *vm.Set) (config machine.Config, err error)
 		config.Shuffler = program.NewShuffler(rows)
 	}
 	options := kernels.Options{Predicated: config.RunsInLanes, KeepProducts: wantsKeptProducts(recipe, set)}
-	if config.Program, err = kernels.Compile(recipe, options); errors.Is(err, kernels.ErrPredicatedMatrices) {
+	if config.Program, err = kernels.Compile(recipe, options); errors.Is(err, program.ErrPredicatedMatrices) {
 		config.RunsInLanes, options.Predicated = false, false // a matrix fills the lanes with its columns
 		config.Program, err = kernels.Compile(recipe, options)
 	}

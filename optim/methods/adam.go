@@ -31,18 +31,19 @@ func init() {
 func (adam) Step(s *kernels.Step) {
 	w := s.Weights()
 	_, g := s.Gradient(w)
-	// sum holds Σ βᵏx, and count Σ βᵏ, so their ratio is the corrected moment.
-	accumulate := func(name string, beta, x kernels.Value) (sum, count kernels.Value) {
-		sum, count = s.Vector(name), s.Scalar(name+" count")
-		sum.Set(beta.Mul(sum).Add(x))
-		count.Set(beta.Mul(count).Add(one))
-		return sum, count
-	}
-	m, mCount := accumulate("gradients", s.Setting("beta1"), g)
-	v, vCount := accumulate("squares", s.Setting("beta2"), g.Square())
+	m, mCount := accumulate(s, "gradients", s.Setting("beta1"), g)
+	v, vCount := accumulate(s, "squares", s.Setting("beta2"), g.Square())
 	root := vCount.Sqrt()
 	step := m.Div(v.Sqrt().Add(s.Setting("epsilon").Mul(root)))
 	w.Set(w.Sub(step.Mul(s.Setting("rate").Mul(root).Div(mCount)).Add(decoupledDecay(s))))
+}
+
+// accumulate adds x to a running mean. The state sum holds Σ βᵏx, and count Σ βᵏ, so their ratio is the corrected moment.
+func accumulate(s *kernels.Step, name string, beta, x kernels.Value) (sum, count kernels.Value) {
+	sum, count = s.Vector(name), s.Scalar(name+" count")
+	sum.Set(beta.Mul(sum).Add(x))
+	count.Set(beta.Mul(count).Add(one))
+	return sum, count
 }
 
 // decoupledDecay is what weight_decay takes from the weights in a step.

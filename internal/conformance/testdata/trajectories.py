@@ -1,7 +1,7 @@
 """Writes trajectories.json: the weights that each optimizer reaches from snns.json on snns.csv, in float64.
 
 Gradients are PyTorch's, and so are SGD, Adam and Rprop, and the activations and losses that it has. AdamW and
-Lion, with their schedules, are optax's. The other methods are written here in their textbook form, with branches and
+Lion, with their schedules, and Muon are optax's. The other methods are written here in their textbook form, with branches and
 loops, and share nothing with myriad's traces.
 """
 
@@ -101,6 +101,37 @@ def from_optax(make: Callable[[int], optax.GradientTransformation]) -> Callable[
             yield torch.tensor(w)
 
     return method
+
+
+def muon(f: Objective) -> Iterator[Tensor]:
+    """optax's, whose matrices have a row for each input."""
+    flat = START.numpy()
+    w = [flat[:12].reshape(4, 3).T, flat[12:16], flat[16:20, None], flat[20:]]
+    decay = f.choices["weight_decay"]
+    optimizer = optax.contrib.muon(f.choices["rate"], beta=f.choices["momentum"], weight_decay=decay, adam_weight_decay=decay)
+    state = optimizer.init(w)
+    while True:
+        for rows in TABLE.split(f.choices["batch"]):
+            g = torch.func.grad(f)(torch.tensor(flat), rows).numpy()
+            update, state = optimizer.update([g[:12].reshape(4, 3).T, g[12:16], g[16:20, None], g[20:]], state, w)
+            w = optax.apply_updates(w, update)
+            flat = np.concatenate([np.asarray(part).T.flatten() for part in w])
+        yield torch.tensor(flat)
+
+
+def marquardt(f: Objective) -> Iterator[Tensor]:
+    """Stores the Jacobian, and solves by LU."""
+    w, mu, nu, eye = START, f.choices["damping"], 2.0, torch.eye(21)
+    while True:
+        g, jacobian = f.gradient(w), torch.func.jacrev(f.errors)(w)
+        curvature = 2 * jacobian.T @ jacobian / len(TABLE) + f.choices["decay"] * eye
+        step = -torch.linalg.solve(curvature + mu * eye, g)
+        fit = float(2 * (f(w) - f(w + step)) / (step @ (mu * step - g)))
+        if fit > 0:
+            w, mu, nu = w + step, mu * max(1 / 3, 1 - (2 * fit - 1) ** 3), 2.0
+        else:
+            mu, nu = mu * nu, 2 * nu
+        yield w
 
 
 def quickprop(f: Objective) -> Iterator[Tensor]:
@@ -206,6 +237,8 @@ CASES: list[tuple[str, str, dict[str, Any], Callable[[Objective], Iterator[Tenso
     ("scg", "tanh linear", {"sigma": 0.02}, scg),
     ("scg exact minimum variance", "tanh tanh", {"curvature": "exact", "loss": "minimum-variance", "variance_weight": 1}, scg),
     ("lbfgs", "tanh linear", {"optimizer": "lbfgs"}, lbfgs),
+    ("muon", "tanh linear", {"optimizer": "muon", "batch": 16, "rate": 0.03, "momentum": 0.9, "weight_decay": 0.2, **ORDERED}, muon),
+    ("lm", "tanh linear", {"optimizer": "lm", "damping": 0.001, "decay": 0.001}, marquardt),  # its first two trials fail
 ]  # fmt: skip
 
 

@@ -123,7 +123,7 @@ func (g *Grid) CheckComponents() error {
 
 func presetNames() []string {
 	var names []string
-	for _, preset := range methods.Presets() {
+	for _, preset := range methods.AllPresets() {
 		names = append(names, preset.Name)
 	}
 	return names
@@ -133,7 +133,7 @@ func presetNames() []string {
 func (g *Grid) presetChoices(method int) map[string]Table {
 	_, home := g.choice(method, Preset.Name)
 	presets := map[string]Table{}
-	for _, preset := range methods.Presets() {
+	for _, preset := range methods.AllPresets() {
 		choices := Table{}
 		maps.Copy(choices, preset.Choices)
 		if preset.Hidden != "" {

@@ -88,7 +88,8 @@ type Cohort struct {
 	// Name is the same for this recipe in any spec.
 	Name string
 
-	index int
+	index        int
+	usesMatrices bool
 }
 
 func (s *Sweep) formCohorts() {
@@ -103,7 +104,7 @@ func (s *Sweep) formCohorts() {
 		for _, cohort := range s.cohortOfEachSeed(g, func(counts [3]int) *Cohort {
 			key := cohortKey{g.template, counts}
 			if cohorts[key] == nil {
-				cohorts[key] = &Cohort{Recipe: g.recipe, index: len(s.Cohorts)}
+				cohorts[key] = &Cohort{Recipe: g.recipe, index: len(s.Cohorts), usesMatrices: g.usesMatrices}
 				cohorts[key].Counts = counts
 				cohorts[key].Name = store.ContentName(fmt.Appendln(nil, g.fingerprint, g.recipe.Precision, g.recipe.Batch, g.recipe.Shuffle, counts))
 				s.Cohorts = append(s.Cohorts, cohorts[key])

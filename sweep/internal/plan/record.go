@@ -154,7 +154,7 @@ func (f *cohortIO) finish(i int, result *engine.Result) error {
 	record := store.Outcome{
 		Device: f.Hardware.Device, Instructions: f.Hardware.Instructions,
 		Status: outcome.Status, Epochs: outcome.Epochs, Gradients: outcome.Gradients, Weights: outcome.Weights,
-		Rows: f.Cohorts[f.cohort].Counts, Loss: outcome.Loss, Error: outcome.Error, ScaledLoss: outcome.ScaledLoss,
+		Rows: f.Cohorts[f.cohort].Counts, Loss: outcome.Loss, Error: outcome.Error, ScaledLoss: outcome.ScaledLoss, EffectiveWeights: outcome.EffectiveWeights,
 	}
 	if i >= f.wanted {
 		f.backlog.lookahead.keep(r, record, details)

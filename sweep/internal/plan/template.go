@@ -26,8 +26,9 @@ type template struct {
 
 	// The rest is set by trace.
 
-	recipe kernels.Recipe
-	cost   program.Cost // of an epoch
+	recipe       kernels.Recipe
+	cost         program.Cost // of an epoch
+	usesMatrices bool
 	// fingerprint is the hash of the traced program, without its learning curve. It changes with myriad's own code,
 	// so it guards checkpoints and has no effect on run ids.
 	fingerprint string
@@ -86,6 +87,7 @@ func (p *template) compile() error {
 		return err
 	}
 	p.fingerprint, p.cost = store.ContentName([]byte(traced.String())), traced.Cost
+	p.usesMatrices = traced.UsesMatrices()
 	if !method.Own {
 		return nil
 	}
