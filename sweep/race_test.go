@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"os"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -254,5 +255,21 @@ func TestARaceNeedsValidationRowsUnlessThereIsOnlyFitting(t *testing.T) {
 	}
 	if _, runs := trained(t, parse(t, "race = true\nseeds = 3\ndata.generator = 'parity:3'\nnetwork.hidden = ['1', '2', '3']\ntrain.epochs = 5"), t.TempDir()); runs != 3+2*2 {
 		t.Errorf("the race on parity has %d runs", runs)
+	}
+}
+
+// A folder does not store its rounds, so how they follow from its records is part of its format.
+func TestARaceOfFormat2IsReadAsItWasRun(t *testing.T) {
+	const dir = "testdata/race-2"
+	if *writeFixture {
+		must(t, os.RemoveAll(dir))
+		s := parse(t, "race = true\nseeds = 6\ndata.generator = 'finnoff:sin_6_n'\nkeep = { weights = 'none', curves = 'none' }",
+			"network.hidden=3", "train.epochs=20", "train.decay={log_uniform=[1e-4,0.1]}", "samples=20")
+		run(t, s, dir, sweep.Options{})
+	}
+	folder, err := sweep.Open(dir)
+	must(t, err)
+	if leaders := folder.Leaders(0, 3); !folder.Complete() || folder.Finished() != 20+7+3*2+2*2 || leaders[1].Runs != 6 || !leaders[2].DroppedOut {
+		t.Errorf("%q: %+v", folder.Warnings(), leaders)
 	}
 }

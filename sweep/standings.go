@@ -4,16 +4,29 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/myriad/myriad/sweep/internal/plan"
 )
 
+// firstSeeds is the folder as if it had no race, and only the first so many replicates had been trained.
+func (f *Folder) firstSeeds(seeds int) *Folder {
+	view := newFolder(f.stored.FirstSeeds(seeds))
+	view.standings = func() standings { return standings{} }
+	return view
+}
+
+// LeadersByFirstSeeds is all of a problem's [Folder.Leaders], had only the first so many replicates been trained, and no race.
+func (f *Folder) LeadersByFirstSeeds(problem, seeds int) []Summary {
+	return f.firstSeeds(seeds).Leaders(problem, math.MaxInt)
+}
+
 // sortByFirstSeeds is the [plan.Judge] of every race. It orders as [Folder.Leaders] does, but sees no later replicate,
 // so a cut stays as it was made. Ties go by the configurations' hashes, which the order of a spec does not change.
 func (f *Folder) sortByFirstSeeds(configurations []int, seeds int) {
 	problem := f.stored.Family(configurations[0]).Problem
-	then := newFolder(f.stored.FirstSeeds(seeds))
+	then := f.firstSeeds(seeds)
 	mean := then.PairedMean(problem, f.Criterion(problem))
 	type judged struct {
 		configuration, diverged int

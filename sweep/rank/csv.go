@@ -9,7 +9,7 @@ import (
 
 var csvFields = []string{
 	"problem", "name", "method", "runs", "diverged", "chosen_by", "score", "measure", "mean", "margin", "tier",
-	"difference", "difference_margin", "p", "differs", "error", "epochs", "gradients", "weights", "solved", "median", "tried", "rank", "mean_rank",
+	"difference", "difference_margin", "p", "differs", "error", "epochs", "gradients", "weights", "solved", "median", "tried", "rank", "mean_rank", "dropped_out",
 }
 
 // WriteCSV writes one table of unrounded figures: a header, then up to limit entries of each problem and its constant predictor.
@@ -59,7 +59,7 @@ func (p *Problem) writeRecord(out *records.Writer, e Entry, s *Standing, column 
 	}
 	values := []any{
 		p.Name, e.Name, e.Method, e.Runs, e.Diverged, p.ChosenBy.String(), e.Score, p.Measure.String(), e.Measure.Mean, e.Measure.Margin, tier,
-		e.Difference.Mean, e.Difference.Margin, e.P, e.Differs, e.Error, e.Epochs, e.Gradients, e.Weights, solved, median, tried, rank, meanRank,
+		e.Difference.Mean, e.Difference.Margin, e.P, e.Differs, e.Error, e.Epochs, e.Gradients, e.Weights, solved, median, tried, rank, meanRank, e.DroppedOut,
 	}
 	for _, axis := range p.stored.Axes {
 		values = append(values, e.Settings[axis])

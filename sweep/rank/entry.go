@@ -43,6 +43,8 @@ type Entry struct {
 	Settings map[string]any `json:"settings,omitempty"`
 	Runs     int            `json:"runs"`
 	Diverged int            `json:"diverged"`
+	// DroppedOut is true if a race gave it no more runs. It then has no intervals, tier, difference or test.
+	DroppedOut bool `json:"dropped_out,omitempty"`
 	// Score is the mean of [Problem.ChosenBy].
 	Score Number `json:"score"`
 	// Measure is the mean of [Problem.Measure], and Error the mean error on the same rows.
@@ -70,7 +72,7 @@ func (p *Problem) Entry(i int) Entry {
 	c := summary.Configuration
 	e := Entry{
 		Configuration: c, Name: p.folder.Label(c), Method: p.folder.Method(c), Settings: map[string]any{},
-		Runs: summary.Runs, Diverged: summary.Diverged, Score: p.Score(&summary), Error: Number(summary.Error[p.Measure.Part]),
+		Runs: summary.Runs, Diverged: summary.Diverged, DroppedOut: summary.DroppedOut, Score: p.Score(&summary), Error: Number(summary.Error[p.Measure.Part]),
 		Epochs: Number(summary.Epochs), Gradients: Number(summary.Gradients),
 	}
 	for axis, value := range p.stored.Configurations[c].Values {
@@ -120,7 +122,7 @@ func (p *Problem) Best(limit int) []Entry {
 func (p *Problem) setResult(e *Entry, r result, corrected float64) {
 	level := p.options.Level
 	e.Measure, e.Difference, e.Tier = IntervalOf(r.mean, level), IntervalOf(r.difference, level), r.tier
-	if p.unseenShare > 0 { // a t interval shrinks to nothing as the errors do
+	if p.unseenShare > 0 && !e.DroppedOut { // a t interval shrinks to nothing as the errors do
 		e.Measure.Margin = max(e.Measure.Margin, Number(p.unseenShare)-e.Measure.Mean)
 	}
 	e.P, e.Differs = Number(corrected), corrected < 1-level

@@ -22,6 +22,7 @@ func (p *Problem) note(format string, args ...any) {
 
 // explain writes the notes.
 func (p *Problem) explain(s *scorer, leader series, loadErr error) error {
+	p.explainRace()
 	p.explainSeeds()
 	if p.Measure.Cost {
 		p.explainCost()
@@ -45,7 +46,7 @@ func (p *Problem) explain(s *scorer, leader series, loadErr error) error {
 }
 
 func (p *Problem) explainSeeds() {
-	fewest := slices.MinFunc(p.order, func(a, b sweep.Summary) int { return a.Runs - b.Runs }).Runs
+	fewest := slices.MinFunc(p.contenders(), func(a, b sweep.Summary) int { return a.Runs - b.Runs }).Runs
 	switch {
 	case fewest == 1:
 		p.note("Too few seeds: a configuration with one run has no interval, tier or test. Use at least %d.", enoughSeeds)
@@ -137,7 +138,11 @@ func (p *Problem) explainTies(s *scorer, leader series) error {
 	if ties == 0 {
 		return nil
 	}
-	p.note("The leader cannot be told from %d of the %d others.", ties, p.Len()-1)
+	if others := len(p.contenders()) - 1; p.CommonSeeds > 0 {
+		p.note("The leader cannot be told from %d of the %d others that stayed in the race.", ties, others)
+	} else {
+		p.note("The leader cannot be told from %d of the %d others.", ties, others)
+	}
 	rival, err := s.series(&p.order[first])
 	if err != nil {
 		return err
@@ -163,6 +168,9 @@ func (r *Ranking) explainRanks() {
 		note("Two differ if their mean ranks are more than %.2f apart (Nemenyi test), and * marks those that far behind the first.", f.CriticalDifference)
 	default:
 		note("On problems like these, the %d could all be equally good: a Friedman test gives p %s. Its sample is the problems, so add more.", f.Ranked, relationOfP(f.P))
+	}
+	if slices.ContainsFunc(r.Problems, func(p *Problem) bool { return p.CommonSeeds > 0 }) {
+		note("Those that dropped out of a race rank by how far they got, and single runs are compared only on the replicates that all have.")
 	}
 	if n := len(r.Overall); n > 0 && !r.Overall[n-1].MeanRank.Exists() {
 		note("Those with no runs on some problem have no ranks.")

@@ -26,6 +26,8 @@ type Problem struct {
 	RowError bool
 	// Baseline is the constant predictor, or nil under the measure cost or if the data could not be loaded.
 	Baseline *Entry
+	// CommonSeeds is the number of replicates that all configurations have, where some dropped out of a race, and otherwise 0.
+	CommonSeeds int
 	// Notes say, in sentences, how far the ranking can be trusted.
 	Notes []string
 
@@ -81,6 +83,9 @@ func newProblem(ctx context.Context, folder *sweep.Folder, index int, options Op
 		p.Notes = []string{"No run has finished yet."}
 		return p, nil
 	}
+	if err := p.readRace(index); err != nil {
+		return nil, err
+	}
 	if p.Measure.Cost {
 		p.orderByCost()
 	}
@@ -130,6 +135,10 @@ func (p *Problem) compare(ctx context.Context, s *scorer, leader series) error {
 	var opener series
 	var tier, openedBy int
 	for _, i := range p.inOrderOfMeasure() {
+		if p.order[i].DroppedOut {
+			p.setDroppedOut(i)
+			continue
+		}
 		current, err := s.series(&p.order[i])
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return err
@@ -170,13 +179,13 @@ func (p *Problem) inOrderOfMeasure() []int {
 		positions[i], means[i] = i, mean(&p.order[i])
 	}
 	slices.SortFunc(positions, func(i, j int) int {
-		return cmp.Or(cmp.Compare(p.results[i].failure, p.results[j].failure), cmp.Compare(means[i], means[j]), i-j)
+		return cmp.Or(p.compareInRace(i, j), cmp.Compare(p.results[i].failure, p.results[j].failure), cmp.Compare(means[i], means[j]), i-j)
 	})
 	for place := 1; place < len(positions); place++ {
 		// Equal counts of errors give means that differ by the order of their sums.
 		i, before := positions[place], positions[place-1]
 		tied := p.results[i].failure == p.results[before].failure && (scalar.Same(means[i], means[before]) || scalar.EqualWithinRel(means[i], means[before], 1e-12))
-		if p.results[i].place = int32(place); tied {
+		if p.results[i].place = int32(place); tied && p.compareInRace(i, before) == 0 {
 			p.results[i].place = p.results[before].place
 		}
 	}
@@ -256,7 +265,9 @@ func (p *Problem) addBaseline(s *scorer, leader series) error {
 }
 
 // correct applies Holm's method. Comparisons that lack their data or weights count as p = 1, so that losing those never adds a star.
+// So do those that a race has left out.
 func (p *Problem) correct(untested int) {
+	untested += countDroppedOut(p.order)
 	// A leader that was chosen on the very figures that are tested is the luckier of a pair, which could have been any pair.
 	if n := len(p.all); p.Measure.Cost || p.Measure.Part == p.ChosenBy.Part {
 		untested += n*(n-1)/2 - (p.Len() - 1)

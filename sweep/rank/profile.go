@@ -45,6 +45,7 @@ func (p *Problem) outcomes(i int) series {
 	}
 	for record := range p.stored.Replicates(summary.Configuration) {
 		switch {
+		case p.CommonSeeds > 0 && record.Seed >= p.CommonSeeds:
 		case p.Measure.Cost && record.Status != kernels.Solved, !p.Measure.Cost && !summary.Counts(&record):
 			result.seeds[record.Seed] = math.Inf(1)
 		case !p.Measure.Cost:

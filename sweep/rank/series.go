@@ -76,7 +76,7 @@ const (
 func newScorer(p *Problem, data *dataset.Problem) (*scorer, error) {
 	s := &scorer{Problem: p, data: data, sharesRows: p.Measure.Part == kernels.Test && !p.Measure.Cost && !p.source.Fresh}
 	cost := 0.0
-	for _, summary := range p.order {
+	for _, summary := range p.contenders() {
 		cost += predictionOverhead + float64(p.source.Rows[kernels.Test])*float64(p.stored.Family(summary.Configuration).Weights)
 	}
 	s.replicates = int(min(max(predictionBudget/cost, leastReplicates), mostReplicates))

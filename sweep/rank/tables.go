@@ -84,10 +84,14 @@ func starred(text string, differs bool) string {
 }
 
 func runsText(e Entry) string {
+	text := strconv.Itoa(e.Runs)
 	if e.Diverged > 0 {
-		return fmt.Sprintf("%d (%d diverged)", e.Runs, e.Diverged)
+		text += fmt.Sprintf(" (%d diverged)", e.Diverged)
 	}
-	return strconv.Itoa(e.Runs)
+	if e.DroppedOut {
+		text += ", dropped out"
+	}
+	return text
 }
 
 func (p *Problem) entrySection(entries []Entry) document.Section {

@@ -10,7 +10,7 @@ import (
 type Tuning struct {
 	// Tried counts the method's settings that have a finished run.
 	Tried int `json:"tried"`
-	// BestOf is for 1, 2, 4 and so on of them, and lastly for all.
+	// BestOf is for 1, 2, 4 and so on of them, and lastly for all. After a race it has only that last.
 	BestOf []BestOf `json:"best_of"`
 }
 
@@ -33,7 +33,11 @@ func (p *Problem) keepBestOfEachMethod() {
 		means[method] = append(means[method], p.meanOf(&p.all[i]))
 	}
 	for _, best := range p.order {
-		p.tunings = append(p.tunings, newTuning(means[p.folder.Method(best.Configuration)]))
+		tuning := newTuning(means[p.folder.Method(best.Configuration)])
+		if p.CommonSeeds > 0 { // the settings' means are of different replicates
+			tuning.BestOf = tuning.BestOf[len(tuning.BestOf)-1:]
+		}
+		p.tunings = append(p.tunings, tuning)
 	}
 }
 

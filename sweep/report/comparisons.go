@@ -82,7 +82,7 @@ func (p *problem) tuningChart(entries []rank.Entry) *chart {
 	var lines [][]point
 	most := 1
 	for _, e := range entries[:min(len(entries), len(palette))] {
-		if e.Tuning == nil {
+		if e.Tuning == nil || p.CommonSeeds > 0 {
 			return nil
 		}
 		var line []point

@@ -46,7 +46,7 @@ type observation struct {
 // effects goes by the figure that chose the order, since settings must not be picked by test rows. It shows an axis within
 // each method: a rate means something else to each, and one that tried only small rates would lend them its own merit.
 func (p *problem) effects() (effects []effect) {
-	all := p.Summaries()
+	all := p.CommonSummaries()
 	scores, ofMethod := make([]float64, len(all)), map[string][]int{}
 	var methods []string
 	var byMethod []observation
@@ -79,10 +79,21 @@ func (p *problem) effects() (effects []effect) {
 	return effects
 }
 
+// raceCaption ends the caption of a chart of [rank.Problem.CommonSummaries].
+func (p *problem) raceCaption() string {
+	switch p.CommonSeeds {
+	case 0:
+		return ""
+	case 1:
+		return " The means are of the first replicate alone, since the race gave some no other."
+	}
+	return fmt.Sprintf(" The means are of the first %d replicates, since the race gave some no others.", p.CommonSeeds)
+}
+
 func (p *problem) effect(title, axis string, groups [][]observation, along scale) effect {
 	e := effect{Axis: axis, Ticks: along.ticks(p.ChosenBy.IsShare()), Omitted: max(0, len(groups)-mostLevels), chart: &chart{
 		Title: title, XLabel: p.ChosenBy.String(),
-		Caption: fmt.Sprintf("The range, middle half and median of the mean %v of the configurations with each value.", p.ChosenBy),
+		Caption: fmt.Sprintf("The range, middle half and median of the mean %v of the configurations with each value.", p.ChosenBy) + p.raceCaption(),
 	}}
 	var names []string
 	for _, group := range groups[:len(groups)-e.Omitted] {

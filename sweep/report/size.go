@@ -17,13 +17,13 @@ func (p *problem) sizeChart() *chart {
 	var sound []int
 	var methods []string
 	shades := map[string]int{}
-	for _, s := range p.Summaries() {
+	for _, s := range p.CommonSummaries() {
 		if 2*s.Diverged > s.Runs {
 			continue
 		}
 		weights := 0.0
 		for record := range p.stored.Replicates(s.Configuration) {
-			if s.Counts(&record) {
+			if s.Counts(&record) && (p.CommonSeeds == 0 || record.Seed < p.CommonSeeds) {
 				weights += float64(record.Weights)
 			}
 		}
@@ -49,7 +49,7 @@ func (p *problem) sizeChart() *chart {
 	best, edge := means[:min(len(means), 2*mostEntries)], thin(frontier(means), p.dots)
 	ch := &chart{
 		Title: "Error against weights left", XLabel: "weights and biases left", YLabel: measure.String(),
-		Caption: "Dots are the best configurations' means, and specks a sample of single runs. No smaller configuration beats those on the line.",
+		Caption: "Dots are the best configurations' means, and specks a sample of single runs. No smaller configuration beats those on the line." + p.raceCaption(),
 	}
 	ch.fit(slices.Concat(best, edge, slices.Concat(specks...)), measure.IsShare())
 	for i, points := range specks {
