@@ -1,4 +1,4 @@
-// Package cuda trains runs on NVIDIA GPUs. It prints a [kernels.Program] as CUDA C, compiles it with
+// Package cuda trains runs on NVIDIA GPUs. It prints a traced program as CUDA C, compiles it with
 // NVRTC and launches it through gorgonia.org/cu, with many runs and many epochs in each launch.
 //
 // The backend needs the build tag gpu and cgo. Without them the package still builds, and [Open]

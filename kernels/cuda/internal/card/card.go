@@ -15,7 +15,7 @@ import (
 	"github.com/myriad/myriad/kernels/cuda/internal/mapping"
 )
 
-// A Card is an open GPU. Several goroutines may train on it at once, each on streams of its own.
+// A Card is one GPU, opened. Several goroutines may train on it at once, each on streams of its own.
 type Card struct {
 	driver.Device
 	context *driver.Context

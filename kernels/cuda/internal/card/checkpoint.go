@@ -9,8 +9,9 @@ import (
 	"github.com/myriad/myriad/kernels/cuda/internal/record"
 )
 
-// checkpoint looks at the slots twice in the cohort's interval, and saves the runs that have gone that long unsaved.
-// While one of them is at an epoch that does not allow it, it looks again after each launch.
+// checkpoint saves each run that has gone unsaved for CheckpointEvery. It reads the slots at half that interval.
+// A run can be saved only at a multiple of its program's Period, so if one is due elsewhere, the next launch
+// is told to pause there, and the slots are read again after it.
 func (f *feeder) checkpoint() error {
 	now := time.Now()
 	if f.source.Checkpoint == nil || f.occupied == 0 || f.launch.Pause == 0 && now.Sub(f.scanned) < f.source.CheckpointEvery/2 {

@@ -54,8 +54,8 @@ type sizes struct {
 	bytes int
 }
 
-// A feeder starts with 1/firstShare of the card's budget for data, since it does not yet know how many of its runs share theirs.
-const firstShare = 64
+// A feeder starts with 1/firstDataDivisor of the card's budget for data, since it does not yet know how many of its runs share theirs.
+const firstDataDivisor = 64
 
 // deviceData is one replicate's data on the card. It does not keep the host's copy alive.
 type deviceData struct {
@@ -109,7 +109,7 @@ func (f *feeder) plan() error {
 	if resident == 0 {
 		return fmt.Errorf("the kernel (%v) does not fit on %v", m, f.card)
 	}
-	wanted := (f.source.share(f.source.Runs) + unit - 1) / unit
+	wanted := (f.source.perCard(f.source.Runs) + unit - 1) / unit
 	if f.source.MaxSlots > 0 {
 		wanted = min(wanted, f.source.MaxSlots/unit)
 	}
@@ -118,7 +118,7 @@ func (f *feeder) plan() error {
 	f.bytes = fixed + f.slots*perSlot
 	room := (f.card.budget - f.bytes) / dataSize
 	f.mostData = min(f.slots+2*f.queue, f.source.Runs, max(room/2, min(room, f.slots)))
-	f.firstData = min(max(f.card.budget/firstShare/dataSize, 1), f.mostData)
+	f.firstData = min(max(f.card.budget/firstDataDivisor/dataSize, 1), f.mostData)
 	f.bytes += f.firstData * dataSize
 	return nil
 }

@@ -67,7 +67,7 @@ func (f *feeder) launchOnce(ctx context.Context) error {
 	f.launches.Upload(driver.Address(f.launch.Jobs), jobs)
 	f.launches.Launch(f.function, blocks, f.launchAt)
 	f.launches.Download(head, f.launchAt)
-	// Another goroutine waits, so that a slow host does not pass for a slow kernel and shorten the launches.
+	// The launch is timed on a goroutine of its own. Timed here, it would include the host's work below, and pace would shorten the launches.
 	var took time.Duration
 	ended := make(chan error)
 	meanwhile, end := context.WithCancel(ctx)

@@ -10,25 +10,25 @@ import (
 	"github.com/myriad/myriad/kernels/cuda/internal/driver"
 )
 
-// An allocator allocates device or pinned memory, and caches some freed blocks for the next cohort,
+// An allocator allocates device or pinned memory, and caches some freed allocations for the next cohort,
 // because the driver waits for every stream on the card before it frees any.
 type allocator[T interface{ Free() error }] struct {
 	allocate func(bytes int) (T, error)
 	limit    int // of the bytes kept
 
 	mutex sync.Mutex
-	kept  []block[T]
+	kept  []allocation[T]
 	bytes int
 }
 
-type block[T any] struct {
+type allocation[T any] struct {
 	at   T
 	size int
 }
 
-func (c *allocator[T]) take(size int) (block[T], error) {
+func (c *allocator[T]) take(size int) (allocation[T], error) {
 	c.mutex.Lock()
-	if i := slices.IndexFunc(c.kept, func(b block[T]) bool { return size <= b.size && b.size <= size+size/4 }); i >= 0 {
+	if i := slices.IndexFunc(c.kept, func(b allocation[T]) bool { return size <= b.size && b.size <= size+size/4 }); i >= 0 {
 		defer c.mutex.Unlock()
 		found := c.kept[i]
 		c.kept, c.bytes = slices.Delete(c.kept, i, i+1), c.bytes-found.size
@@ -39,11 +39,11 @@ func (c *allocator[T]) take(size int) (block[T], error) {
 	if driver.OutOfMemory(err) && c.empty() == nil {
 		at, err = c.allocate(size)
 	}
-	return block[T]{at, size}, err
+	return allocation[T]{at, size}, err
 }
 
-// give keeps a block if it can, in place of the oldest.
-func (c *allocator[T]) give(b block[T]) error {
+// give keeps an allocation if it can, in place of the oldest.
+func (c *allocator[T]) give(b allocation[T]) error {
 	if b.size > c.limit {
 		return b.at.Free()
 	}
@@ -57,7 +57,7 @@ func (c *allocator[T]) empty() error { return c.trim(0) }
 
 func (c *allocator[T]) trim(limit int) (err error) {
 	c.mutex.Lock()
-	var spare []block[T]
+	var spare []allocation[T]
 	for c.bytes > limit {
 		spare, c.bytes, c.kept = append(spare, c.kept[0]), c.bytes-c.kept[0].size, c.kept[1:]
 	}
@@ -70,20 +70,20 @@ func (c *allocator[T]) trim(limit int) (err error) {
 
 // An arena is the device memory that one feeder has taken, all of which is freed together.
 type arena struct {
-	allocator *allocator[driver.Address]
-	blocks    []block[driver.Address]
+	allocator   *allocator[driver.Address]
+	allocations []allocation[driver.Address]
 }
 
 func (a *arena) take(size int) (driver.Address, error) {
 	b, err := a.allocator.take(max(size, 16))
 	if err == nil {
-		a.blocks = append(a.blocks, b)
+		a.allocations = append(a.allocations, b)
 	}
 	return b.at, err
 }
 
 func (a *arena) free() (err error) {
-	for _, b := range a.blocks {
+	for _, b := range a.allocations {
 		err = cmp.Or(err, a.allocator.give(b))
 	}
 	return err
@@ -147,5 +147,5 @@ func (b *buffer) release() error {
 	if b.held = nil; held == nil {
 		return nil
 	}
-	return b.allocator.give(block[driver.Pinned]{held, len(held)})
+	return b.allocator.give(allocation[driver.Pinned]{held, len(held)})
 }

@@ -38,8 +38,8 @@ func (s *Source) Left() int {
 	return s.Runs - s.next
 }
 
-// share is a card's part of some runs.
-func (s *Source) share(runs int) int { return (runs + s.cards - 1) / s.cards }
+// perCard divides some runs among the cards, rounding up.
+func (s *Source) perCard(runs int) int { return (runs + s.cards - 1) / s.cards }
 
 // A claim is a run that a card has taken.
 type claim struct {
@@ -52,7 +52,7 @@ type claim struct {
 func (s *Source) claim(count, held, slots int) []claim {
 	s.mutex.Lock()
 	first, left := s.next, s.Runs-s.next
-	count = max(min(count, left, max(slots, s.share(held+left))-held), 0)
+	count = max(min(count, left, max(slots, s.perCard(held+left))-held), 0)
 	s.next += count
 	s.mutex.Unlock()
 

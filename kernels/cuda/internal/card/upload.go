@@ -15,7 +15,7 @@ import (
 const (
 	transferSize = 1 << 18 // bytes that one core converts at a time
 	stagingSize  = 1 << 24
-	// A round asks for at most roundRuns runs, whose data would take at most roundSize if they shared none.
+	// prepare claims at most roundRuns runs at a time, and at most as many as have roundSize bytes of data, counting each run's apart.
 	roundRuns, roundSize = 1 << 11, 1 << 26
 )
 

@@ -37,9 +37,9 @@ func (s *pass) inBlocks() {
 			}
 			switch st.Kind {
 			case stage.Load:
-				s.loadTogether()
+				s.loadInTeam()
 			case stage.Outer:
-				s.outerTogether(st, covers[st.Into])
+				s.outerInTeam(st, covers[st.Into])
 			case stage.Gram:
 				s.gram(st, grams[st.Into])
 			default:
@@ -56,7 +56,7 @@ func (s *pass) inBlocks() {
 	}
 }
 
-func (s *pass) loadTogether() {
+func (s *pass) loadInTeam() {
 	quads := s.Rows * s.RowStride / 4
 	s.block("", func() {
 		s.line("const unsigned rank = Team::rank();")
@@ -68,8 +68,8 @@ func (s *pass) loadTogether() {
 	})
 }
 
-// outerTogether adds a chunk's outer products to a block of a vector.
-func (s *pass) outerTogether(st *stage.Stage, cover expr.Cover) {
+// outerInTeam adds a chunk's outer products to a block of a vector.
+func (s *pass) outerInTeam(st *stage.Stage, cover expr.Cover) {
 	block, product := st.Term.Block, factors{s.byFeature(st.Term.Left), s.byFeature(st.Term.Right), s.Rows}
 	if block.In == 1 || block.Out > 1 && block.OutStride < block.InStride { // neighbouring threads should store neighbours
 		block, product.a, product.b = block.Transposed(), product.b, product.a

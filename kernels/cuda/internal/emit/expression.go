@@ -75,7 +75,8 @@ func (e evaluator) compute(n *expr.Node, j string) string {
 	return e.define(fmt.Sprintf(formulas[n.Op], operands...))
 }
 
-// assuming is n with each Select on the same variable replaced by one of its branches, since that branch was taken further out.
+// assuming simplifies n, which is one branch of a Select on a condition. Any Select inside n on that same condition
+// must take the same branch: c ? (c ? a : b) : d is c ? a : d.
 func assuming(n, condition *expr.Node, branch int) *expr.Node {
 	return (&expr.Rewriter{After: func(n *expr.Node) *expr.Node {
 		if n.Op == expr.Select && condition.Op == expr.Load && n.Args[0].Var == condition.Var {

@@ -76,7 +76,7 @@ func (p *printer) update(part fragment.Matrix, a program.Assignment, leaf func(*
 			value = fmt.Sprintf("fma(-%s, %s, %[2]s)", p.evaluate(descent.Decay, "0", leaf), value)
 		}
 		for _, pair := range p.factorsIn(part, gradient) {
-			if part.Share > part.In {
+			if part.RowsPerLane > part.In {
 				slices.Reverse(pair[:])
 			}
 			value = fmt.Sprintf("fma(%s * %s, %s, %s)", rate, pair[0], pair[1], value)

@@ -10,12 +10,12 @@ import (
 // declareGram prints the Gram of matrix.cuh that adds up a matrix during a pass, and returns its name.
 func (s *pass) declareGram(into *expr.Var) string {
 	const leastRows = 16 // of a split: with fewer, reading and writing its sums would cost more than its products
-	share := 32 / s.Size
-	tiles := ceilDiv(into.Width, 4*share)
+	perThread := 32 / s.Size
+	tiles := ceilDiv(into.Width, 4*perThread)
 	tasks := tiles * (tiles + 1) / 2 * 16
 	splits := max(min(s.Team*s.Blocks/tasks, s.Rows/leastRows), 1)
 	name := s.fresh("gram")
-	s.line("const Gram<%d, %d, %d, %d> %s{%s};", into.Width, s.Rows, s.Pitch(), splits, name, s.takeScratch(tasks*splits*share*share))
+	s.line("const Gram<%d, %d, %d, %d> %s{%s};", into.Width, s.Rows, s.Pitch(), splits, name, s.takeScratch(tasks*splits*perThread*perThread))
 	return name
 }
 

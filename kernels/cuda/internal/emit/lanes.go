@@ -6,8 +6,8 @@ import (
 	"github.com/myriad/myriad/kernels/cuda/internal/stage"
 )
 
-// A window is the part of an outer product's vector that one sweep over the rows accumulates in registers.
-type window struct {
+// An accumulator is the range of an outer product's vector that one loop over the rows adds up in registers.
+type accumulator struct {
 	into       *expr.Var
 	begin, end int
 	sums       string
@@ -15,41 +15,41 @@ type window struct {
 
 // inLanes prints a pass for Lane, where each thread takes its own rows through every stage.
 func (s *pass) inLanes() {
-	for i, windows := range s.sweeps() {
+	for i, accumulators := range s.rowLoops() {
 		s.block("", func() {
-			for _, w := range windows {
-				s.line("real %s[%d] = {};", w.sums, w.end-w.begin)
+			for _, acc := range accumulators {
+				s.line("real %s[%d] = {};", acc.sums, acc.end-acc.begin)
 			}
-			s.eachChunk(func() { s.stagesAlone(windows, i == 0) })
-			for _, w := range windows {
-				s.line("store_total<%d>(%s() + %d, %s, %s);", (w.end-w.begin)/4, s.name(w.into), w.begin, w.sums, s.stores(w.into))
+			s.eachChunk(func() { s.stagesInThread(accumulators, i == 0) })
+			for _, acc := range accumulators {
+				s.line("store_total<%d>(%s() + %d, %s, %s);", (acc.end-acc.begin)/4, s.name(acc.into), acc.begin, acc.sums, s.stores(acc.into))
 			}
 		})
 	}
 	s.sync()
 }
 
-// sweeps divides the outer products among as few sweeps as the registers allow. There is at least one.
-func (s *pass) sweeps() [][]window {
-	sweeps, room := [][]window{nil}, s.Accumulators
+// rowLoops divides the outer products among as few loops over the rows as the registers allow. There is at least one.
+func (s *pass) rowLoops() [][]accumulator {
+	loops, room := [][]accumulator{nil}, s.Accumulators
 	for _, a := range s.Assignments {
 		if a.Value.Op != expr.Outer {
 			continue
 		}
 		for begin := 0; begin < s.Vector; {
 			if room == 0 {
-				sweeps, room = append(sweeps, nil), s.Accumulators
+				loops, room = append(loops, nil), s.Accumulators
 			}
 			end := min(begin+room, s.Vector)
-			sweeps[len(sweeps)-1] = append(sweeps[len(sweeps)-1], window{a.Into, begin, end, s.fresh("sums")})
+			loops[len(loops)-1] = append(loops[len(loops)-1], accumulator{a.Into, begin, end, s.fresh("sums")})
 			room, begin = room-(end-begin), end
 		}
 	}
-	return sweeps
+	return loops
 }
 
-// stagesAlone prints the stages. The compiler drops those that the windows do not need.
-func (s *pass) stagesAlone(windows []window, withRowSums bool) {
+// stagesInThread prints the stages. The compiler drops those that the accumulators do not need.
+func (s *pass) stagesInThread(accumulators []accumulator, withRowSums bool) {
 	for _, st := range s.Stages {
 		if st.Buffer != nil {
 			s.line("real %s[%d];", s.buffer(st.Buffer), st.Buffer.Width*s.Rows)
@@ -60,9 +60,9 @@ func (s *pass) stagesAlone(windows []window, withRowSums bool) {
 				s.Rows, s.buffer(st.Buffer), s.rowOf("start + "+s.clamped("r")))
 			s.fenceWeights()
 		case st.Kind == stage.Outer:
-			for _, w := range windows {
-				if w.into == st.Into {
-					s.outerAlone(st.Term, w)
+			for _, acc := range accumulators {
+				if acc.into == st.Into {
+					s.outerInThread(st.Term, acc)
 				}
 			}
 		case st.Kind != stage.RowSum || withRowSums:
@@ -83,21 +83,21 @@ func (s *pass) fenceWeights() {
 	s.fence(reads)
 }
 
-func (s *pass) outerAlone(term expr.Term, w window) {
+func (s *pass) outerInThread(term expr.Term, acc accumulator) {
 	block := term.Block
-	if block.At(0, 0) >= w.end || block.At(block.Out-1, block.In-1) < w.begin {
+	if block.At(0, 0) >= acc.end || block.At(block.Out-1, block.In-1) < acc.begin {
 		return
 	}
-	inWindow := func(format string) {
+	inRange := func(format string) {
 		s.each("k", func() {
-			s.line("const int i = %d + j * %d + k * %d;", block.Offset-w.begin, block.OutStride, block.InStride)
-			s.line("if (0 <= i && i < %d) "+format, w.end-w.begin, w.sums)
+			s.line("const int i = %d + j * %d + k * %d;", block.Offset-acc.begin, block.OutStride, block.InStride)
+			s.line("if (0 <= i && i < %d) "+format, acc.end-acc.begin, acc.sums)
 		})
 	}
 	shape := s.shape(block.Out, block.In, nil, false)
 	s.eachRegisterTile(shape, "", func() {
-		inWindow("z = %s[i];")
+		inRange("z = %s[i];")
 		s.multiply(shape, factors{s.byFeature(term.Left), s.byFeature(term.Right), s.Rows}, 0, "", "", "")
-		inWindow("%s[i] = z;")
+		inRange("%s[i] = z;")
 	})
 }

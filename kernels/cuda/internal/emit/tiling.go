@@ -26,26 +26,26 @@ func (p *printer) panelDepth(s shape, length int) int {
 		return 0
 	}
 	depth := leastDepth
-	for 2*depth <= mostDepth && 2*pitches*2*depth <= p.panelSpace() && s.m.share*s.n.share*p.Size <= 128 {
+	for 2*depth <= mostDepth && 2*pitches*2*depth <= p.panelSpace() && s.m.perThread*s.n.perThread*p.Size <= 128 {
 		depth *= 2
 	}
 	return min(depth, record.Pad(length))
 }
 
 // An axis is an Axis of product.cuh.
-type axis struct{ count, lanes, share, group int }
+type axis struct{ count, lanes, perThread, group int }
 
-func (a axis) span() int  { return a.lanes * a.share }
+func (a axis) span() int  { return a.lanes * a.perThread }
 func (a axis) tiles() int { return ceilDiv(a.count, a.span()) }
 func (a axis) String() string {
-	return fmt.Sprintf("Axis<%d, %d, %d, %d>", a.count, a.lanes, a.share, a.group)
+	return fmt.Sprintf("Axis<%d, %d, %d, %d>", a.count, a.lanes, a.perThread, a.group)
 }
 
-func newAxis(count, lanes, share int, quads bool) axis {
-	if quads && count%4 == 0 && share%4 == 0 {
-		return axis{count, lanes, share, 4}
+func newAxis(count, lanes, perThread int, quads bool) axis {
+	if quads && count%4 == 0 && perThread%4 == 0 {
+		return axis{count, lanes, perThread, 4}
 	}
-	return axis{count, lanes, share, 1}
+	return axis{count, lanes, perThread, 1}
 }
 
 // A shape is how the threads divide a product's results among them.
@@ -138,17 +138,17 @@ func (m matrix) quadsAcross() bool { return m.aligned && m.stride == 1 }
 // stepCost is the issue slots of one step along the inner index. A multiprocessor issues four instructions
 // in the time that shared memory serves one wavefront; a number takes one wavefront, and a quad two.
 func (s shape) stepCost(a, b matrix) float64 {
-	instructions, wavefronts := float64(s.m.share*s.n.share), 0.0
+	instructions, wavefronts := float64(s.m.perThread*s.n.perThread), 0.0
 	read := func(m matrix, along axis) {
-		switch share := float64(along.share); {
+		switch perThread := float64(along.perThread); {
 		case m.address == "":
 		case m.aligned && (m.step == 1 || along.group == 4):
-			instructions, wavefronts = instructions+share/4, wavefronts+share/2
+			instructions, wavefronts = instructions+perThread/4, wavefronts+perThread/2
 			if m.step == 1 && m.stride%16 == 0 { // neighbouring lanes syncLanes in one bank
-				wavefronts += share / 2
+				wavefronts += perThread / 2
 			}
 		default:
-			instructions, wavefronts = instructions+share, wavefronts+share
+			instructions, wavefronts = instructions+perThread, wavefronts+perThread
 		}
 	}
 	read(a, s.m)
@@ -158,7 +158,7 @@ func (s shape) stepCost(a, b matrix) float64 {
 
 // finishCost is the issue slots of what comes before and after a register tile's products.
 func (s shape) finishCost() float64 {
-	return 16 + float64(s.m.share*s.n.share)*(4+4/float64(s.n.group))
+	return 16 + float64(s.m.perThread*s.n.perThread)*(4+4/float64(s.n.group))
 }
 
 // eachRegisterTile prints a visit to each of this thread's register tiles. Only the first nEnd indices of the second axis matter.
@@ -189,7 +189,7 @@ func (p *printer) eachRegisterTile(s shape, nEnd string, body func()) {
 func (p *printer) multiply(s shape, product factors, mEnd int, nEnd, from, to string) {
 	switch p.Kind {
 	case mapping.Lane:
-		p.line("tile.add_alone<%d>(%v, %v);", product.depth, product.a, product.b)
+		p.line("tile.add_in_thread<%d>(%v, %v);", product.depth, product.a, product.b)
 	case mapping.Tile:
 		p.line("tile.add<%d>(%v, %v);", product.depth, product.a, product.b)
 	case mapping.Grid:

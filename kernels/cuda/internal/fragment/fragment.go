@@ -12,8 +12,8 @@ type Vector struct {
 // A Matrix is one lane's fragment of a matrix of weights: lane l has the rows l, l + lanes, l + 2·lanes and so on.
 type Matrix struct {
 	expr.Block
-	// Share is the most rows that a lane has, and First the index in the [Vector] at which they begin.
-	Share, First int
+	// RowsPerLane is the most rows that a lane has, and First the index in the [Vector] at which they begin.
+	RowsPerLane, First int
 }
 
 // Instructions for each weight in a fragment, and for each sum that must be reduced across the lanes.
@@ -21,9 +21,9 @@ const weightCost, sumCost = 3, 4
 
 // Distribute splits each matrix among some lanes, by rows or by columns, whichever takes fewer instructions.
 func (s *Step) Distribute(lanes int) Vector {
-	share := func(b expr.Block) int { return (b.Out + lanes - 1) / lanes }
+	rowsPerLane := func(b expr.Block) int { return (b.Out + lanes - 1) / lanes }
 	cost := func(b expr.Block) int {
-		total := weightCost * share(b) * b.In
+		total := weightCost * rowsPerLane(b) * b.In
 		for _, product := range s.products {
 			if b.Same(product.Transposed()) {
 				total += sumCost * b.In
@@ -36,8 +36,8 @@ func (s *Step) Distribute(lanes int) Vector {
 		if cost(matrix.Transposed()) < cost(matrix) {
 			matrix = matrix.Transposed()
 		}
-		vector.Matrices = append(vector.Matrices, Matrix{matrix, share(matrix), vector.Size})
-		vector.Size += share(matrix) * matrix.In
+		vector.Matrices = append(vector.Matrices, Matrix{matrix, rowsPerLane(matrix), vector.Size})
+		vector.Size += rowsPerLane(matrix) * matrix.In
 	}
 	return vector
 }

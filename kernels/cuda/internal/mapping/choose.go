@@ -115,7 +115,8 @@ func (s shape) tileRows(team int) int {
 	return rows
 }
 
-// outgrowsBlock reports whether a Tile would take too few rows at a time, or read its weights from global memory for many rows.
+// outgrowsBlock reports whether Grid is better because a run is too large for a block's shared memory: either that holds
+// fewer than 16 rows of activations, or the batch is long and the weights would be read from global memory for every chunk of it.
 func (s shape) outgrowsBlock(tile Mapping) bool {
 	return tile.Rows < min(16, s.batch) || s.batch >= 128 && s.vector() > s.SharedPerBlock/2
 }

@@ -49,7 +49,7 @@ func (s shape) unit(team int) (Mapping, bool) {
 	if !m.InRegisters {
 		return m, false
 	}
-	// Making the stride between runs odd can add twice what a team reads at once.
+	// Leave room for the padding that the printer adds to each run's memory against bank conflicts: up to two of the team's reads.
 	m.Shared = s.sharedEach(busyThreads/Warp)/m.RunsPerBlock() - 2*max(16, team*s.size)
 	buffers := func() int { return record.Pad(max(s.features*m.Pitch(), s.step.Features)) * s.size }
 	for m.Rows > 1 && buffers()+s.vector() > m.Shared {

@@ -13,9 +13,9 @@ import (
 	"github.com/myriad/myriad/kernels/cpu"
 )
 
-// strikes is how many runs must disagree to fail a kernel. It passes as soon as most have agreed,
+// failingRuns is how many runs must disagree to fail a kernel. It passes as soon as most have agreed,
 // since rounding can flip a comparison and send the odd run another way.
-const strikes = 5
+const failingRuns = 5
 
 // A tolerance is how far the two devices may differ. The difference that is allowed in the weights is
 //
@@ -42,7 +42,7 @@ func checkAgainstCPU(ctx context.Context, kernel Kernel, run engine.Run, epochs 
 		}
 		if fault == "" {
 			agreed++
-		} else if disagreed++; disagreed == strikes {
+		} else if disagreed++; disagreed == failingRuns {
 			return fmt.Sprintf("after %d epochs %s", epochs, fault), nil
 		}
 		// The inputs change as well as the seed, since a run may start from given weights.
@@ -89,7 +89,7 @@ func (c comparison) compare(run engine.Run) (string, error) {
 	if err != nil || limit.exceeded(got, want, early, want) == "" {
 		return "", err
 	}
-	// How far rounding alone takes this run shows in float64 for a float32 run, and in a tiny change of the inputs for a float64 run.
+	// Measure how sensitive this run is to rounding. A float32 run is repeated in float64, and a float64 run with inputs changed by 1e-12.
 	if precision == kernels.Float64 {
 		run = scaledInputs(run, 1+1e-12)
 	}

@@ -60,13 +60,14 @@ type Plan struct {
 // A use is one way in which a stage needs a node.
 type use struct {
 	by  *Stage
-	how manner
+	how access
 }
 
-type manner uint8
+// An access says which elements of a node a stage reads for each of its own.
+type access uint8
 
 const (
-	aligned  manner = iota // feature j for the stage's feature j
+	aligned  access = iota // feature j for the stage's feature j
 	shifted                // each feature about once, but not at its own index
 	repeated               // its one feature for many
 	operand                // all of it, in a product
@@ -106,7 +107,7 @@ type read struct {
 	node *expr.Node
 }
 
-func (c *cutter) need(n *expr.Node, by *Stage, how manner) {
+func (c *cutter) need(n *expr.Node, by *Stage, how access) {
 	if n.Domain == expr.Rows {
 		c.uses[n] = append(c.uses[n], use{by, how})
 	}
@@ -191,7 +192,7 @@ func (c *cutter) assign(n *expr.Node) (maker *Stage) {
 	case n.Op != expr.Product:
 		for _, arg := range n.Args {
 			for _, u := range uses {
-				c.need(arg, u.by, max(u.how, mannerOf(n, arg)))
+				c.need(arg, u.by, max(u.how, accessOf(n, arg)))
 			}
 		}
 	}
@@ -204,7 +205,7 @@ func (c *cutter) note(n *expr.Node, uses []use) {
 	}
 }
 
-func mannerOf(n, arg *expr.Node) manner {
+func accessOf(n, arg *expr.Node) access {
 	switch {
 	case n.Op == expr.Slice || n.Op == expr.Concat:
 		return shifted
@@ -214,7 +215,7 @@ func mannerOf(n, arg *expr.Node) manner {
 	return aligned
 }
 
-func has(uses []use, how manner) bool {
+func has(uses []use, how access) bool {
 	return slices.ContainsFunc(uses, func(u use) bool { return u.how == how })
 }
 

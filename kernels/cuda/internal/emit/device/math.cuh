@@ -48,7 +48,7 @@ INLINE float from_bits(unsigned bits) { return __uint_as_float(bits); }
 INLINE double from_bits(u64 bits) { return __longlong_as_double((long long)bits); }
 typedef decltype(magnitude(real())) Bits;
 
-// These three are kernels.Hash, kernels.DrawKey and kernels.Uniform.
+// These three are Go's splitmix.At, program.DrawKey and program.Uniform.
 INLINE u64 hash(u64 key, u64 counter) {
   u64 z = key + (counter + 1) * 0x9e3779b97f4a7c15ull;
   z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9ull;
@@ -58,7 +58,7 @@ INLINE u64 hash(u64 key, u64 counter) {
 INLINE u64 stream_key(u64 seed, int purpose, real stream) { return hash(hash(seed, purpose), (long long)stream); }
 INLINE real uniform(u64 key, int i) { return real(int(hash(key, i) >> 40)) * real(1. / (1 << 23)) - 1; }
 
-// The order of the training rows in one epoch, as kernels.Shuffler gives it.
+// The order of the training rows in one epoch, as program.Shuffler gives it.
 struct Order {
   const int *tables;
   int first, second, a, b, c;

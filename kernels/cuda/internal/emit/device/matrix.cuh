@@ -4,10 +4,10 @@
 // Only the tiles of the lower triangle are computed, by 16 threads each. A small matrix has too few of those for the team,
 // so SPLITS groups of threads each take a part of every chunk's ROWS.
 template <int N, int ROWS, int PITCH, int SPLITS> struct Gram {
-  static constexpr int SHARE = 32 / sizeof(real), SIDE = 4 * SHARE, TILES = (N + SIDE - 1) / SIDE;
+  static constexpr int PER_THREAD = 32 / sizeof(real), SIDE = 4 * PER_THREAD, TILES = (N + SIDE - 1) / SIDE;
   static constexpr int TASKS = TILES * (TILES + 1) / 2 * 16, DEPTH = PITCH % 4 ? 1 : 4;
   static constexpr int SPLIT_ROWS = ((ROWS + SPLITS - 1) / SPLITS + DEPTH - 1) / DEPTH * DEPTH;
-  using Side = Axis<SIDE, 4, SHARE, 1>;
+  using Side = Axis<SIDE, 4, PER_THREAD, 1>;
   using Tile = RegisterTile<Side, Side>;
   // Each thread's sums so far. Quad q of thread t is number q·TASKS·SPLITS + t, so that accesses coalesce.
   real *sums;
@@ -19,7 +19,7 @@ template <int N, int ROWS, int PITCH, int SPLITS> struct Gram {
     return Tile(task % 16, a * SIDE, b * SIDE);
   }
   template <class F> INLINE void each_quad(Tile &tile, int thread, F visit) const {
-    EACH(q, SHARE * SHARE / 4) visit(quad(sums + 4 * (q * TASKS * SPLITS + thread)), &tile.sums[4 * q / SHARE][4 * q % SHARE]);
+    EACH(q, PER_THREAD * PER_THREAD / 4) visit(quad(sums + 4 * (q * TASKS * SPLITS + thread)), &tile.sums[4 * q / PER_THREAD][4 * q % PER_THREAD]);
   }
   INLINE void add_sums(Tile &tile, int thread) const {
     each_quad(tile, thread, [](const Quad stored, real *z) { EACH(c, 4) z[c] += stored.at[c]; });

@@ -1,8 +1,8 @@
 // The one matrix product, C[i][j] += Σ_k A(i, k)·B(j, k), for forward passes, backward passes and gradients.
 
-// An Axis distributes SPAN of COUNT indices over LANES threads. Each has SHARE of them, in groups of GROUP adjacent ones.
+// An Axis distributes SPAN of COUNT indices over LANES threads. Each has PER_THREAD of them, in groups of GROUP adjacent ones.
 template <int COUNT, int LANES_, int SHARE_, int GROUP_> struct Axis {
-  static constexpr int LANES = LANES_, SHARE = SHARE_, GROUP = GROUP_, SPAN = LANES * SHARE;
+  static constexpr int LANES = LANES_, PER_THREAD = SHARE_, GROUP = GROUP_, SPAN = LANES * PER_THREAD;
   int lane, origin;
 
   INLINE int local(int i) const { return (i / GROUP * LANES + lane) * GROUP + i % GROUP; }
@@ -21,14 +21,14 @@ template <int STRIDE, int STEP, bool ALIGNED> struct Matrix {
 
   INLINE const real *address(int i, int k) const { return numbers + i * STRIDE + k * STEP; }
   INLINE real at(int i, int k) const { return *address(i, k); }
-  template <int DEPTH, class A> INLINE void read(real (&into)[A::SHARE][DEPTH], A axis, int k) const {
+  template <int DEPTH, class A> INLINE void read(real (&into)[A::PER_THREAD][DEPTH], A axis, int k) const {
     if constexpr (ALIGNED && STRIDE == 1 && A::GROUP == 4) {
-      EACH(q, A::SHARE / 4) EACH(d, DEPTH) {
+      EACH(q, A::PER_THREAD / 4) EACH(d, DEPTH) {
         const Quad x = quad(numbers + axis.readable(4 * q) + (k + d) * STEP);
         EACH(c, 4) into[4 * q + c][d] = x.at[c];
       }
     } else {
-      EACH(i, A::SHARE) {
+      EACH(i, A::PER_THREAD) {
         const int index = axis.readable(i - i % A::GROUP) + i % A::GROUP;
         if constexpr (QUADS_ALONG_K && DEPTH == 4) {
           const Quad x = quad(numbers + index * STRIDE + k);
@@ -45,8 +45,8 @@ template <int STRIDE, int STEP, bool ALIGNED> struct Matrix {
 struct Ones {
   static constexpr bool ALONG_K = false, QUADS_ALONG_K = false, QUADS_ACROSS = false;
   INLINE real at(int, int) const { return 1; }
-  template <int DEPTH, class A> INLINE void read(real (&into)[A::SHARE][DEPTH], A, int) const {
-    EACH(i, A::SHARE) EACH(d, DEPTH) into[i][d] = 1;
+  template <int DEPTH, class A> INLINE void read(real (&into)[A::PER_THREAD][DEPTH], A, int) const {
+    EACH(i, A::PER_THREAD) EACH(d, DEPTH) into[i][d] = 1;
   }
 };
 
@@ -57,9 +57,9 @@ template <int SPAN, int DEPTH, class Source> struct Panel {
   static constexpr int WIDTH = Source::QUADS_ALONG_K || (Source::QUADS_ACROSS && SPAN % 4 == 0) ? 4 : 1;
   // The loads along the operand's contiguous side, in all, and of each thread.
   static constexpr unsigned ALONG = (Source::ALONG_K ? DEPTH : SPAN) / WIDTH, LOADS = SPAN * DEPTH / WIDTH;
-  static constexpr int SHARE = (LOADS + THREADS - 1) / THREADS;
+  static constexpr int PER_THREAD = (LOADS + THREADS - 1) / THREADS;
   const unsigned thread = fresh_thread();
-  real held[SHARE][WIDTH];
+  real held[PER_THREAD][WIDTH];
 
   INLINE int index(int s) const { return Source::ALONG_K ? (s * THREADS + thread) / ALONG : (s * THREADS + thread) % ALONG * WIDTH; }
   INLINE int depth(int s) const { return Source::ALONG_K ? (s * THREADS + thread) % ALONG * WIDTH : (s * THREADS + thread) / ALONG; }
@@ -67,7 +67,7 @@ template <int SPAN, int DEPTH, class Source> struct Panel {
 
   // Indices from `end` on give results that are not used, so they read the last index again. Depths from k_end on must be zero.
   template <bool WHOLE> INLINE void fetch(Source source, int origin, int end, int k, int k_end) {
-    EACH(s, SHARE) {
+    EACH(s, PER_THREAD) {
       const int i = min(origin + index(s), Source::ALONG_K ? end - 1 : (end - 1) & -WIDTH), d = k + depth(s);
       EACH(c, WIDTH) held[s][c] = 0;
       if (!inside(s) || !(WHOLE || d < k_end)) continue;
@@ -80,7 +80,7 @@ template <int SPAN, int DEPTH, class Source> struct Panel {
     }
   }
   INLINE Matrix<1, PITCH, true> put(real *shared) const {
-    EACH(s, SHARE) if (inside(s)) {
+    EACH(s, PER_THREAD) if (inside(s)) {
       real *to = shared + depth(s) * PITCH + index(s);
       if constexpr (WIDTH == 4 && !Source::ALONG_K) quad(to) = Quad{{held[s][0], held[s][1], held[s][2], held[s][3]}};
       else EACH(c, WIDTH) to[c * PITCH] = held[s][c];
@@ -93,7 +93,7 @@ template <int SPAN, int DEPTH, class Source> struct Panel {
 template <class M, class N> struct RegisterTile {
   M m;
   N n;
-  real sums[M::SHARE][N::SHARE];
+  real sums[M::PER_THREAD][N::PER_THREAD];
 
   // Bit 0 of the task picks a lane of M and the next bits one of N. Each lane of a warp then shares each operand
   // with a neighbour, which halves the cost of a 16-byte read from shared memory.
@@ -101,19 +101,20 @@ template <class M, class N> struct RegisterTile {
     constexpr int PAIR = M::LANES % 2 ? 1 : 2;
     m = {int(task % PAIR + task / (PAIR * N::LANES) * PAIR), m_origin};
     n = {int(task / PAIR % N::LANES), n_origin};
-    // Knowing the lanes' bits, the compiler would build each address apart instead of adding constants to one.
+    // The empty asm hides how each lane was computed. Otherwise the compiler derives every address from those bits
+    // separately, where it should add constant offsets to one base address.
     if constexpr (M::LANES > 1) asm("" : "+r"(m.lane));
     if constexpr (N::LANES > 1) asm("" : "+r"(n.lane));
-    EACH(i, M::SHARE) EACH(j, N::SHARE) sums[i][j] = real(-0.); // adding −0 costs nothing
+    EACH(i, M::PER_THREAD) EACH(j, N::PER_THREAD) sums[i][j] = real(-0.); // adding −0 costs nothing
   }
 
   template <class F> INLINE void each(F visit) {
-    EACH(i, M::SHARE) if (m.holds(i)) EACH(j, N::SHARE) if (n.holds(j)) visit(m.at(i), n.at(j), sums[i][j]);
+    EACH(i, M::PER_THREAD) if (m.holds(i)) EACH(j, N::PER_THREAD) if (n.holds(j)) visit(m.at(i), n.at(j), sums[i][j]);
   }
 
   template <int PITCH> INLINE void store(real *buffer) {
     if constexpr (N::GROUP == 4) {
-      EACH(i, M::SHARE) if (m.holds(i)) EACH(q, N::SHARE / 4) if (n.holds(4 * q)) {
+      EACH(i, M::PER_THREAD) if (m.holds(i)) EACH(q, N::PER_THREAD / 4) if (n.holds(4 * q)) {
         const real *x = &sums[i][4 * q];
         quad(buffer + m.at(i) * PITCH + n.at(4 * q)) = Quad{{x[0], x[1], x[2], x[3]}};
       }
@@ -123,24 +124,24 @@ template <class M, class N> struct RegisterTile {
   }
 
   // For a thread that has all of C: straight-line code that reads A in the order of memory.
-  template <int K, class A, class B> INLINE void add_alone(A a, B b) {
+  template <int K, class A, class B> INLINE void add_in_thread(A a, B b) {
     if constexpr (A::ALONG_K) {
-      EACH(i, M::SHARE) EACH(k, K) EACH(j, N::SHARE) sums[i][j] = fma(a.at(i, k), b.at(j, k), sums[i][j]);
+      EACH(i, M::PER_THREAD) EACH(k, K) EACH(j, N::PER_THREAD) sums[i][j] = fma(a.at(i, k), b.at(j, k), sums[i][j]);
     } else {
-      EACH(k, K) EACH(i, M::SHARE) EACH(j, N::SHARE) sums[i][j] = fma(a.at(i, k), b.at(j, k), sums[i][j]);
+      EACH(k, K) EACH(i, M::PER_THREAD) EACH(j, N::PER_THREAD) sums[i][j] = fma(a.at(i, k), b.at(j, k), sums[i][j]);
     }
   }
 
   template <int DEPTH, class A, class B> INLINE void step(A a, B b, int k) {
-    real x[M::SHARE][DEPTH], y[N::SHARE][DEPTH];
+    real x[M::PER_THREAD][DEPTH], y[N::PER_THREAD][DEPTH];
     a.template read<DEPTH>(x, m, k);
     b.template read<DEPTH>(y, n, k);
-    EACH(d, DEPTH) EACH(i, M::SHARE) EACH(j, N::SHARE) sums[i][j] = fma(x[i][d], y[j][d], sums[i][j]);
+    EACH(d, DEPTH) EACH(i, M::PER_THREAD) EACH(j, N::PER_THREAD) sums[i][j] = fma(x[i][d], y[j][d], sums[i][j]);
   }
 
   template <int K, class A, class B> INLINE void add(A a, B b) {
     constexpr int DEPTH = A::QUADS_ALONG_K || B::QUADS_ALONG_K ? 4 : 1;
-    constexpr int UNROLL = (M::SHARE * N::SHARE > 16 ? 8 : 16) / DEPTH;
+    constexpr int UNROLL = (M::PER_THREAD * N::PER_THREAD > 16 ? 8 : 16) / DEPTH;
 #pragma unroll UNROLL
     for (int k = 0; k < K - K % DEPTH; k += DEPTH) step<DEPTH>(a, b, k);
     if constexpr (K % DEPTH != 0) step<K % DEPTH>(a, b, K - K % DEPTH);
