@@ -136,7 +136,7 @@ func matrixStatements(a Assignment) []Statement {
 }
 
 // shareMatrices lets a Temp matrix take the place of an earlier one of its shape that is no longer live, so that an
-// iteration needs the memory of one round. It leaves alone those that are used outside the list of statements that writes them.
+// iterative method needs the memory of one iteration. It leaves alone those that are used outside the list of statements that writes them.
 func (p *Program) shareMatrices() {
 	lastRead := map[*expr.Var]Statement{}
 	for statement := range p.all() {

@@ -12,10 +12,10 @@ import (
 // A reduction, such as a dot product or a sum over rows, must be complete before anything uses it, so it ends a loop.
 // Everything else can be fused. The scheduler therefore:
 //
-//  1. puts each reduction in the earliest round in which its operands are ready;
-//  2. puts elementwise work in the latest round that it can, so that it fuses into its consumer and needs no memory;
+//  1. puts each reduction in the earliest level in which its operands are ready;
+//  2. puts elementwise work in the latest level that it can, so that it fuses into its consumer and needs no memory;
 //  3. makes a task of each node that must be stored, and chooses its variable;
-//  4. turns the tasks of one round and phase into one statement.
+//  4. turns the tasks of one level and phase into one statement.
 func (p *Program) Schedule() {
 	p.Setup, p.Epoch, p.Finish = schedule(p.Setup), schedule(p.Epoch), schedule(p.Finish)
 	p.shareMatrices()
@@ -50,7 +50,7 @@ func lastScalarMap(statements []Statement) *Map {
 	return nil
 }
 
-// Each round has these phases, in this order. The result of a reduction can be used from the next round on.
+// Each level has these phases, in this order. The result of a reduction can be used from the next level on.
 const (
 	scalarPhase = iota
 	drawPhase
@@ -61,15 +61,15 @@ const (
 	passPhase // passPhase + p is the pass over the rows of part p
 )
 
-// A position is when a task is executed. Index orders the tasks within the statement of one round and phase.
-type position struct{ round, phase, index int }
+// A position is when a task is executed. Index orders the tasks within the statement of one level and phase.
+type position struct{ level, phase, index int }
 
 func (p position) compare(q position) int {
-	return cmp.Or(p.round-q.round, p.phase-q.phase, p.index-q.index)
+	return cmp.Or(p.level-q.level, p.phase-q.phase, p.index-q.index)
 }
 
 // statement is the position of the start of p's statement.
-func (p position) statement() position { return position{p.round, p.phase, -1} }
+func (p position) statement() position { return position{p.level, p.phase, -1} }
 
 // A task computes a node and stores it.
 type task struct {
@@ -108,20 +108,20 @@ type store struct {
 	deadline position
 }
 
-// makeTasks decides which nodes are stored, and in which round.
+// makeTasks decides which nodes are stored, and in which level.
 func (s *scheduler) makeTasks(assignments []Assignment) []store {
 	order := expr.Order(Values(assignments)...)
-	ready, rounds := earliestRounds(order)
+	ready, levels := earliestLevels(order)
 	// The final stores go to Rows variables and matrices first, then to vectors, then to scalars,
 	// because each of these may be computed from the old values of those after it.
-	end := func(domain expr.Domain) int { return rounds + int(expr.Rows-min(domain, expr.Rows)) }
+	end := func(domain expr.Domain) int { return levels + int(expr.Rows-min(domain, expr.Rows)) }
 	due, stored := map[*expr.Node]int{}, map[*expr.Node]bool{}
-	// A node is due in the earliest round that uses it. One with several consumers is stored, so that it is computed once.
-	need := func(n *expr.Node, round int, inMemory bool) {
+	// A node is due in the earliest level that uses it. One with several consumers is stored, so that it is computed once.
+	need := func(n *expr.Node, level int, inMemory bool) {
 		if earlier, ok := due[n]; ok {
-			round, inMemory = min(round, earlier), true
+			level, inMemory = min(level, earlier), true
 		}
-		due[n], stored[n] = round, inMemory
+		due[n], stored[n] = level, inMemory
 	}
 	for _, a := range assignments {
 		need(a.Value, end(a.Into.Domain), true)
@@ -148,7 +148,7 @@ func (s *scheduler) makeTasks(assignments []Assignment) []store {
 		}
 		if domain == expr.Rows && !isLeaf(a.Value) && !s.needsOld(a, due[a.Value]) {
 			// Store it before its first use, so that later passes read it and do not compute it again.
-			t.round, t.index, s.byNode[a.Value] = due[a.Value], slices.Index(order, a.Value), t
+			t.level, t.index, s.byNode[a.Value] = due[a.Value], slices.Index(order, a.Value), t
 		}
 		at.index += len(assignments)
 		stores[i] = store{t, a.Into, at}
@@ -156,11 +156,11 @@ func (s *scheduler) makeTasks(assignments []Assignment) []store {
 	return stores
 }
 
-// needsOld reports whether a pass in or after a round reads a Rows variable for anything but its new value.
-func (s *scheduler) needsOld(a Assignment, round int) (needs bool) {
+// needsOld reports whether a pass in or after a level reads a Rows variable for anything but its new value.
+func (s *scheduler) needsOld(a Assignment, level int) (needs bool) {
 	for _, t := range s.tasks {
 		(&expr.Rewriter{Before: func(n *expr.Node) *expr.Node {
-			needs = needs || (n.Var == a.Into && t.round >= round)
+			needs = needs || (n.Var == a.Into && t.level >= level)
 			if n == a.Value || (n != t.node && n.Domain != expr.Rows) {
 				return n
 			}
@@ -175,8 +175,8 @@ func (s *scheduler) add(t *task) *task {
 	return t
 }
 
-// earliestRounds gives the first round in which each node can be used, and the greatest of those.
-func earliestRounds(order []*expr.Node) (ready map[*expr.Node]int, last int) {
+// earliestLevels gives the first level in which each node can be used, and the greatest of those.
+func earliestLevels(order []*expr.Node) (ready map[*expr.Node]int, last int) {
 	ready = map[*expr.Node]int{}
 	for _, n := range order {
 		for _, arg := range n.Args {
@@ -282,7 +282,7 @@ func (s *scheduler) statements() []Statement {
 	return statements
 }
 
-// statement turns the tasks of one round and phase into statements.
+// statement turns the tasks of one level and phase into statements.
 func (s *scheduler) statement(tasks []*task) []Statement {
 	fetch := &expr.Rewriter{Before: func(n *expr.Node) *expr.Node {
 		if source := s.byNode[n]; source != nil {
