@@ -128,14 +128,24 @@ func TestSchedulingKeepsTheMeaningOfRandomMethods(t *testing.T) {
 
 func TestMisuseIsAnError(t *testing.T) {
 	for want, trace := range map[string]func(s *kernels.Step){
-		"not state":                func(s *kernels.Step) { s.Setting("rate").Set(number(1)) },
-		"is set to a vector":       func(s *kernels.Step) { s.Scalar("x").Set(s.Weights()) },
-		"both a scalar":            func(s *kernels.Step) { s.Vector("x"); s.Scalar("x") },
-		"where a scalar is":        func(s *kernels.Step) { s.When(s.Weights(), func() {}) },
-		"a value for each row":     func(s *kernels.Step) { s.Weights().Add(s.Internals().Targets()) },
-		"needs validation rows":    func(s *kernels.Step) { s.Loss(s.Weights(), kernels.Validation) },
-		"used before it is made":   func(s *kernels.Step) { s.Weights().Set(kernels.Value{}) },
-		"1 numbers for 33 weights": func(s *kernels.Step) { s.Constant("c", []float64{1}) },
+		"not state":                  func(s *kernels.Step) { s.Setting("rate").Set(number(1)) },
+		"is set to a vector":         func(s *kernels.Step) { s.Scalar("x").Set(s.Weights()) },
+		"both a scalar":              func(s *kernels.Step) { s.Vector("x"); s.Scalar("x") },
+		"where a scalar is":          func(s *kernels.Step) { s.When(s.Weights(), func() {}) },
+		"a value for each row":       func(s *kernels.Step) { s.Weights().Add(s.Internals().Targets()) },
+		"needs validation rows":      func(s *kernels.Step) { s.Loss(s.Weights(), kernels.Validation) },
+		"used before it is made":     func(s *kernels.Step) { s.Weights().Set(kernels.Value{}) },
+		"1 numbers for 33 weights":   func(s *kernels.Step) { s.Constant("c", []float64{1}) },
+		"both a scalar and a matrix": func(s *kernels.Step) { s.Scalar("x"); s.Matrix("x", 1, 1) },
+		"both 2×3 and 3×2":           func(s *kernels.Step) { s.Matrix("x", 2, 3); s.Matrix("x", 3, 2) },
+		"must have from 1":           func(s *kernels.Step) { s.Matrix("x", 5000, 5000) },
+		"a matrix that is not state": func(s *kernels.Step) { s.Matrix("x", 2, 2).T().Set(s.Matrix("y", 2, 2)) },
+		"multiplied by a 2×3":        func(s *kernels.Step) { s.Matrix("x", 2, 3).Mul(s.Matrix("x", 2, 3)) },
+		"takes a 4×6 matrix":         func(s *kernels.Step) { s.Layers()[0].Replace(s.Weights(), s.Matrix("x", 6, 4)) },
+		"must be square":             func(s *kernels.Step) { s.Matrix("x", 2, 3).Solve(number(1), s.Matrix("y", 2, 1)) },
+		"must be a scalar":           func(s *kernels.Step) { s.Matrix("x", 2, 2).InverseDiagonal(s.Weights()) },
+		"Times takes a scalar":       func(s *kernels.Step) { s.Matrix("x", 2, 2).Times(s.Weights()) },
+		"Matrix is used before":      func(*kernels.Step) { kernels.Matrix{}.T() },
 		"keep it in a state": func(s *kernels.Step) {
 			var leaked kernels.Value
 			s.When(s.Every(2), func() { leaked = s.Weights().Sum() })

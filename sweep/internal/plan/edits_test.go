@@ -129,6 +129,42 @@ func TestEveryEditOfOwnCodeChangesTheID(t *testing.T) {
 	}
 }
 
+// A matrixSource is a source for an optimizer with matrices.
+type matrixSource source
+
+func (c matrixSource) Step(s *kernels.Step) {
+	next, w := source(c).reader(), s.Weights()
+	_, g := s.Gradient(w)
+	layer, state := s.Layers()[0], s.Matrix("state", 3, 3)
+	x, before := layer.Of([]kernels.Value{g, w, s.FanIn()}[next()]), state.Scale(nudged(next()))
+	square := x.Mul(x.T())
+	state.Set([]kernels.Matrix{square, square.T(), square.Mul(square)}[next()].Add(before))
+	y, _ := []kernels.Matrix{state, before, square}[next()].Solve(kernels.Number(nudged(next())), x)
+	h := s.GaussNewton(w.Scale(nudged(next())))
+	diagonal, _ := h.InverseDiagonal(s.PenaltyCurvature(w).Add(kernels.Number(nudged(next()))))
+	w.Set(layer.Replace(diagonal.Vector(), y.Times(y.Dot([]kernels.Matrix{x, y, layer.Of(w)}[next()]))))
+}
+
+func TestEveryEditOfAMatrixStepChangesTheID(t *testing.T) {
+	const length = 8
+	seen := map[store.Key]bool{}
+	for edit := range 2*length + 1 {
+		c := make(matrixSource, length+1)
+		c[edit/2] = 1 + edit%2
+		sweep, err := Build(t.Context(), &spec.Spec{
+			Data: []dataset.Spec{{Generator: "finnoff:id_7_n", Rows: []int{8, 4, 4}}}, Network: spec.Choices{"hidden": "3"},
+			Train: spec.Choices{"optimizer": "own"}, Optimizers: []optim.Kind{optim.Define("own", c, nil)},
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		seen[sweep.Plan.Configurations[0].Key] = true
+	}
+	if len(seen) != 2*length+1 {
+		t.Errorf("%d steps have %d ids", 2*length+1, len(seen))
+	}
+}
+
 // These ids are in users' folders. They follow from the calls and nodes above, so no rewrite of myriad's tracing or lowering may move them.
 func TestIDsOfOwnCodeStay(t *testing.T) {
 	for component, want := range map[string]store.Key{"graph": 0xebd01232ce7f4a5e, "loss": 0x2e45a77fd59c8126, "optimizer": 0xb97a0d7cd2830a9e} {
