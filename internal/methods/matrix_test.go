@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/myriad/myriad/internal/conformance"
 	"github.com/myriad/myriad/internal/engine"
@@ -53,6 +54,33 @@ func TestTheEvidenceFindsBayesianRidgesStrength(t *testing.T) {
 			}
 		}
 	}
+}
+
+// In a logistic regression the evidence is greatest where rows·λ·w·w = γ, with H the mean of p(1 − p)·x·xᵀ.
+func TestTheEvidenceSettlesOnClasses(t *testing.T) {
+	const count = 40
+	var table [][]float64
+	for i := range count {
+		a, b := math.Sin(float64(i)), math.Cos(float64(3*i))
+		table = append(table, []float64{a, b, max(0, math.Copysign(1, a+math.Sin(float64(i*i))))})
+	}
+	p := network(nil, "sigmoid")
+	p.Classes = true
+	outcomes, results := train(t, p, rows(table...), bayesian(optim.Choices{"precision": "float64", "loss": "cross-entropy"}), nil, 1)
+	w, slope, h := results[0].Weights, 0.0, mat.NewSymDense(3, nil)
+	for _, row := range table {
+		x := []float64{row[0], row[1], 1}
+		probability := 1 / (1 + math.Exp(-floats.Dot(w, x)))
+		slope += (probability - row[2]) * floats.Dot(w, x) / count
+		h.SymRankOne(h, probability*(1-probability)/count, mat.NewVecDense(3, x))
+	}
+	var eigen mat.EigenSym
+	eigen.Factorize(h, false)
+	strength, effective := -slope/floats.Dot(w, w), 0.0
+	for _, value := range eigen.Values(nil) {
+		effective += value / (value + strength)
+	}
+	conformance.Near(t, "γ", []float64{outcomes[0].EffectiveWeights, count * strength * floats.Dot(w, w)}, []float64{effective, effective}, 1e-5)
 }
 
 func TestSingularProblemsEndFinite(t *testing.T) {

@@ -101,7 +101,11 @@ func (c *Configuration) readPolicy(r *key.Resolver, hasValidation, hasRate bool)
 		p.Overtraining = c.rule(overtraining.Name, overtraining.Read(r))
 	}
 	if p.Checks() {
-		p.CheckEvery = checkEvery.Read(r)
+		if c.usesLM() && !p.NeedsProgress() { // it can overfit within five epochs, and a check costs little beside one of them
+			p.CheckEvery = checkEvery.ReadOr(r, 1)
+		} else {
+			p.CheckEvery = checkEvery.Read(r)
+		}
 	}
 	if !hasValidation && p.NeedsValidation() {
 		culprit := prune.Name
@@ -144,11 +148,13 @@ func readPenalty(r *key.Resolver) policy.Penalty {
 	return policy.Penalty{Term: term, Schedule: schedule}
 }
 
+func (c *Configuration) usesLM() bool { return c.Choices["optimizer"] == "lm" && !c.Method.Own }
+
 // checkEvidence refuses what MacKay's formulas do not cover.
 func (c *Configuration) checkEvidence(r *key.Resolver) {
 	p := &c.Method.Policy.Penalty
 	p.Gaussian = c.Loss == "squared"
-	if c.Choices["optimizer"] != "lm" || c.Method.Own || p.Term != policy.Decay || (!p.Gaussian && c.Loss != "cross-entropy") {
+	if !c.usesLM() || p.Term != policy.Decay || (!p.Gaussian && c.Loss != "cross-entropy") {
 		refuse(r, penaltySchedule.Name, `needs optimizer = "lm", penalty = "decay", and the squared or cross-entropy loss`)
 	}
 }

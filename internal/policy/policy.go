@@ -64,13 +64,14 @@ func (p Policy) Checks() bool {
 	return p.Stop != Never || p.WatchesOvertraining() || p.Pruning.active()
 }
 
-func (p Policy) needsProgress() bool {
+// NeedsProgress reports whether a rule compares the training losses within a strip.
+func (p Policy) NeedsProgress() bool {
 	return p.Stop.needsProgress() || p.Pruning.AtConvergence || (p.WatchesOvertraining() && p.Overtraining.needsProgress())
 }
 
 // AfterEpoch follows the optimizer's steps. If they, or the limit on epochs, have halted the run, it checks a last time.
 func (p Policy) AfterEpoch(s *kernels.Step, run Run) {
-	if p.needsProgress() {
+	if p.NeedsProgress() {
 		stripOf(s).add(run.Loss(kernels.Train))
 	}
 	if p.Penalty.Schedule == Adaptive {
@@ -89,7 +90,7 @@ func (p Policy) check(s *kernels.Step, run Run) {
 	if p.NeedsValidation() {
 		now.validation = run.Loss(kernels.Validation)
 	}
-	if p.needsProgress() {
+	if p.NeedsProgress() {
 		now.progress = stripOf(s).close()
 	}
 	if p.Stop.Validates() {

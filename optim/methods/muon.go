@@ -18,7 +18,7 @@ import (
 type muon struct{}
 
 func init() {
-	keys := register(8, "muon", muon{}, optim.Choices{"rate": 0.02, "batch": 32, "momentum": 0.95}).Keys
+	keys := register(8, "muon", muon{}, optim.Choices{"rate": 0.01, "batch": 32, "momentum": 0.95}).Keys
 	keys.Number("weight_decay", 0, 0, key.Huge, weightDecayHelp)
 }
 
