@@ -57,14 +57,20 @@ func byTiers(a, b Standing) int {
 
 // gatherStandings finds each entry on the other problems. It leaves out the ranks.
 func gatherStandings(problems []*Problem) (standings []Standing) {
-	positions, n, none := map[string]int{}, len(problems), Number(math.NaN())
+	most := 0
+	for _, p := range problems {
+		most = max(most, p.Len())
+	}
+	positions, n, none := make(map[string]int, most), len(problems), Number(math.NaN())
+	standings = make([]Standing, 0, most)
+	var identity []byte
 	for column, p := range problems {
 		for i, result := range p.results {
 			c := p.order[i].Configuration
-			identity := p.identity(c)
-			at, known := positions[identity]
+			identity = p.appendIdentity(identity[:0], c)
+			at, known := positions[string(identity)]
 			if !known {
-				at, positions[identity] = len(standings), len(standings)
+				at, positions[string(identity)] = len(standings), len(standings)
 				standings = append(standings, Standing{
 					Name: p.name(c), MeanRank: none, Ranks: slices.Repeat([]Number{none}, n), Tiers: make([]int, n), entries: slices.Repeat([]int{-1}, n),
 				})
@@ -89,22 +95,26 @@ func (r *Ranking) compareAcrossProblems() {
 			columns = append(columns, column)
 		}
 	}
-	var ranked, unranked []Standing
-	for _, s := range r.Overall {
-		if slices.ContainsFunc(columns, func(column int) bool { return s.entries[column] < 0 }) {
-			unranked = append(unranked, s)
-		} else {
-			ranked = append(ranked, s)
+	count := 0
+	for i, s := range r.Overall {
+		if !slices.ContainsFunc(columns, func(column int) bool { return s.entries[column] < 0 }) {
+			r.Overall[count], r.Overall[i] = s, r.Overall[count]
+			count++
 		}
 	}
+	ranked, unranked := r.Overall[:count], r.Overall[count:]
 	ranks := r.setRanks(ranked, columns)
-	slices.SortStableFunc(ranked, func(a, b Standing) int { return cmp.Or(cmp.Compare(a.MeanRank, b.MeanRank), byTiers(a, b)) })
+	slices.SortFunc(ranked, func(a, b Standing) int {
+		if order := cmp.Compare(a.MeanRank, b.MeanRank); order != 0 {
+			return order
+		}
+		return cmp.Or(byTiers(a, b), slices.Compare(a.entries, b.entries))
+	})
 	slices.SortStableFunc(unranked, byTiers)
 	if len(ranked) > 1 && len(columns) > 1 {
 		r.testRanks(ranked, ranks)
 		r.compareRuns(ranked[:min(len(ranked), mostCompared)], columns)
 	}
-	r.Overall = append(ranked, unranked...)
 }
 
 // setRanks also returns the ranks, by problem.

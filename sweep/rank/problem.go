@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 
 	"gonum.org/v1/gonum/floats/scalar"
 
@@ -154,7 +155,10 @@ func (p *Problem) compare(ctx context.Context, s *scorer, leader series) error {
 		}
 		opens := tier == 0 || r.failure != p.results[openedBy].failure
 		if !opens {
-			gap, gapP := s.difference(current, opener)
+			gap, gapP := r.difference, p.p[i]
+			if openedBy != 0 || r.failure != noFailure {
+				gap, gapP = s.difference(current, opener)
+			}
 			if math.IsNaN(gapP) && r.failure == noFailure {
 				continue // having no test is not a tie
 			}
@@ -296,10 +300,18 @@ func (p *Problem) name(c int) string {
 	return p.folder.Label(c)
 }
 
-// identity is name without its rounding of numbers.
-func (p *Problem) identity(c int) string {
+// appendIdentity adds name without its rounding of numbers.
+func (p *Problem) appendIdentity(b []byte, c int) []byte {
+	b = strconv.AppendQuote(b, p.folder.Method(c))
 	if p.options.ByMethod {
-		return p.folder.Method(c)
+		return b
 	}
-	return fmt.Sprintf("%q%v", p.folder.Method(c), p.stored.Configurations[c].Values)
+	for _, value := range p.stored.Configurations[c].Values {
+		if number, isNumber := value.(float64); isNumber {
+			b = strconv.AppendUint(append(b, ' '), math.Float64bits(number), 16)
+		} else {
+			b = fmt.Appendf(b, " %#v", value)
+		}
+	}
+	return b
 }

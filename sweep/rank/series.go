@@ -35,7 +35,11 @@ func (p *Problem) emptySeries(c int) series {
 func (a series) minus(b series) series {
 	difference, limit := series{seeds: make([]float64, min(len(a.seeds), len(b.seeds)))}, min(a.censoredAt, b.censoredAt)
 	for seed := range difference.seeds {
-		difference.seeds[seed] = min(a.seeds[seed], limit) - min(b.seeds[seed], limit)
+		x, y := a.seeds[seed], b.seeds[seed]
+		if x > limit || y > limit {
+			x, y = min(x, limit), min(y, limit)
+		}
+		difference.seeds[seed] = x - y
 	}
 	if a.rows != nil && b.rows != nil {
 		difference.rows = floats.SubTo(make([]float64, len(a.rows)), a.rows, b.rows)
