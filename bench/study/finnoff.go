@@ -32,6 +32,7 @@ const paperLevel = 0.9
 
 func isProduct(p dataset.Process) bool   { return strings.HasPrefix(p.Name, "n_") }
 func isNoiseFree(p dataset.Process) bool { return p.Noise == 0 }
+func isNoisy(p dataset.Process) bool     { return p.Noise > 0 }
 func anyProcess(dataset.Process) bool    { return true }
 
 // inNoisyTable leaves out the two processes that the paper's table does.
@@ -61,7 +62,7 @@ func presets() map[string]string {
 // At overtraining it falls to a tenth, which is the presets' own factor, but only to a fifth on the products.
 func finnoffSpec() *spec.Spec {
 	s := &spec.Spec{
-		Seeds:   6,
+		Seeds:   32, // the paper's six are too few to tell the better methods apart
 		Network: spec.Choices{"hidden": "10", "init": 0.3},
 		Train:   spec.Choices{"optimizer": "sgd", "batch": 1, "rate": 0.025, "epochs": 1500},
 	}
@@ -89,10 +90,10 @@ func finnoffTables(ctx context.Context, folder *sweep.Folder) ([]Table, error) {
 	r, seeds := resultsOf(folder)
 	decoys, err := decoyTable(folder, ranking)
 	return []Table{
+		claimTable(r, seeds),
 		tierTable(ranking, "without noise", processes(isNoiseFree), 0),
 		tierTable(ranking, "with noise", processes(inNoisyTable), 1),
 		lossTable(r, seeds),
-		claimTable(r, seeds),
 		decoys,
 	}, err
 }

@@ -30,10 +30,16 @@ func run(t *testing.T, s *spec.Spec) *sweep.Folder {
 func TestSpiralsAgreeWithAnIndependentTrial(t *testing.T) {
 	want := map[string][2]float64{
 		scg: {63.0 / 128, 792}, "scg-exponential-0.5": {113.0 / 128, 926}, "scg-exponential-1": {112.0 / 128, 1222},
-		"scg-exponential-2": {91.0 / 128, 1407}, "scg-minimum-variance": {99.0 / 128, 1017}, quickprop: {31.0 / 32, 7504},
+		"scg-exponential-2": {91.0 / 128, 1407}, "scg-minimum-variance": {99.0 / 128, 1017}, quickprop + withDecay: {31.0 / 32, 7504},
 	}
 	s := mollerSpec()
 	s.Seeds, s.Data, s.Methods = 32, s.Data[:1], s.Methods[:len(mollerMethods)]
+	s.Methods = slices.DeleteFunc(s.Methods, func(method spec.Choices) bool { return want[method["name"].(string)][0] == 0 })
+	for _, method := range s.Methods {
+		if method["optimizer"] != quickprop {
+			method["epochs"] = scgLimit // as in that trial
+		}
+	}
 	r, seeds := resultsOf(run(t, s))
 	for method, trial := range want {
 		solved := each(withStatus(r.of(spirals, method), kernels.Solved), epochs)
@@ -78,13 +84,10 @@ func TestStudiesRunAndPrint(t *testing.T) {
 	for name, want := range map[string]struct {
 		configurations int
 		rows           []int
-	}{"finnoff": {18 * 16, []int{17, 17, 19, 12, 13}}, "moller": {4 * 6, []int{5, 25, 19}}} {
+	}{"finnoff": {18 * 16, []int{23, 17, 17, 19, 13}}, "moller": {4 * 8, []int{13, 7, 33, 9}}} {
 		study := must(Find(name))
 		s := study.Spec()
 		s.Seeds, s.Train["epochs"] = 2, 1
-		for _, method := range s.Methods {
-			delete(method, "epochs")
-		}
 		folder := run(t, s)
 		var rows []int
 		for _, table := range must(study.Tables(t.Context(), folder)) {
@@ -119,29 +122,72 @@ func TestRunsThatWereCutOffAreCountedApart(t *testing.T) {
 	}
 	// The paper itself gives 11181 and 4470 for Quickprop.
 	e1 := spiralsTable(r).Rows
-	got := fmt.Sprint(e1[2], e1[3], convergenceTable(r).Rows[1])
-	want := "[scg ours 2 2 2000 200 1100 903 2200] [quickprop paper 8 0 20000 11255 11181 4470 11181] [spirals scg 2 1 1 0 400 2450 -]"
+	got := fmt.Sprint(e1[2], e1[4], convergenceTable(r).Rows[1])
+	want := "[scg ours 2 2 2000 200 1100 903 2200] [quickprop paper 8 0 20000 11255 11181 4470 11181] [spirals scg 2 1 1 0 400 2450]"
 	if got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }
 
-func TestVerdicts(t *testing.T) {
+func TestAVerdictNeedsEveryGrouping(t *testing.T) {
 	const seeds = 10
 	r := results{}
 	for _, process := range processes(anyProcess) {
+		// Of the converged networks only the smallest does badly, and of the stopped ones only nN.
+		extra := map[string]float64{"D*": 1, "w*": 1, "3#": 30, "nN": 1, "o*": 1}
+		if process == "id_7_n" {
+			extra["G*"] = 2
+		}
 		for symbol, name := range presets() {
 			for seed := range seeds {
-				loss := float64(seed) + map[string]float64{"D*": 1, "w*": 1}[symbol]*float64(1+seed%2)
+				loss := float64(seed) + extra[symbol]*float64(1+seed%2)
 				key := [2]string{process, name}
 				r[key] = append(r[key], store.Record{Outcome: store.Outcome{Loss: [3]float64{kernels.Test: loss}}})
 			}
 		}
 	}
-	rows := claimTable(r, seeds).Rows
+	rows := map[string][]string{}
+	for _, row := range claimTable(r, seeds).Rows {
+		rows[row[0]] = row[1:]
+	}
 	// The differences alternate between 1 and 2, so the margin is t(0.975, 9)·√(0.25/9) = 2.262/6.
-	got := fmt.Sprint(rows[3][1:], rows[4][1:], rows[7][2:])
-	if want := "[-1.50 ± 0.38 18 0 18 <0.001 holds] [+1.50 ± 0.38 0 18 18 <0.001 reversed] [0 0 18 1.000 not shown]"; got != want {
-		t.Errorf("got  %s\nwant %s", got, want)
+	for claim, want := range map[string]string{
+		"late weight decay beats constant":         "[holds d* < D* -1.50 ± 0.38 <0.001 18 0 18]",
+		"late weight elimination beats constant":   "[reversed w* < W* +1.50 ± 0.38 <0.001 0 18 18]",
+		"with noise, precautions beat convergence": "[depends on the grouping all 13 < 3# 6# ##",
+		"statistical pruning beats stopping":       "[depends on the grouping",
+		"magnitude pruning beats OBD":              "[holds on average",
+		"with much noise, restarts help pruning":   "[not shown",
+	} {
+		if got := fmt.Sprint(rows[claim]); !strings.HasPrefix(got, want) {
+			t.Errorf("%s:\ngot  %s\nwant %s", claim, got, want)
+		}
+	}
+}
+
+func TestMollersRivalsHaveEqualSettings(t *testing.T) {
+	s := mollerSpec()
+	s.Seeds, s.Data, s.Methods, s.Train["budget"] = 1, s.Data[:1], s.Methods[:len(mollerMethods)], 10
+	folder := run(t, s)
+	terms := map[string]string{}
+	for record := range folder.Records() {
+		terms[folder.Method(record.Configuration)] = fmt.Sprint(record.Gradients, folder.Choices(record.Configuration)["decay"])
+	}
+	for _, claim := range mollerClaims {
+		for _, c := range claim.comparisons {
+			if terms[c.better] != terms[c.worse] || !strings.HasPrefix(terms[c.better], "10 ") {
+				t.Errorf("%s has the gradients and decay %q, and %s %q", c.better, terms[c.better], c.worse, terms[c.worse])
+			}
+		}
+	}
+}
+
+func TestARunThatIsStuckDoesNotCountAsFast(t *testing.T) {
+	runs := func(status kernels.Status, gradients float64) []store.Record {
+		return slices.Repeat([]store.Record{{Outcome: store.Outcome{Status: status, Gradients: gradients}}}, 6)
+	}
+	// Six losses in six pairs have p = 2/2⁶.
+	if f := bySigns(costOfSolution)(runs(kernels.Converged, 5), runs(kernels.Solved, 900)); f.verdict() != reversed || math.Abs(f.p-1.0/32) > 1e-12 {
+		t.Errorf("got %+v", f)
 	}
 }

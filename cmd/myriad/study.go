@@ -21,7 +21,7 @@ var studyCommand = command{
 		"myriad study finnoff --out runs/finnoff --seeds 100 --dry-run",
 	},
 	setup: func(flags *pflag.FlagSet) action {
-		seeds := flags.Int("seeds", 0, "train `N` replicates (default 6 for finnoff, 128 for moller)")
+		seeds := flags.Int("seeds", 0, "train `N` replicates (default 32 for finnoff, 128 for moller)")
 		run := addRunFlags(flags)
 		return func(ctx context.Context, operands []string) error {
 			chosen, err := study.Find(operands[0])
