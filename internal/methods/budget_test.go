@@ -88,7 +88,7 @@ func TestAGaussNewtonMatrixCostsAFractionOfGradients(t *testing.T) {
 	}
 	// A row's gradient takes 27 multiplications. The matrix takes two passes of 9 and a triangle of 45 for each of 40 rows, and the product 81.
 	const each = (40*(2*9+45) + 81) / (40 * 27.0)
-	if got, _ := trainOwn(t, reference.Backend{}, step, optim.Choices{"budget": 8, "batch": 40}); got.Epochs != 3 || math.Abs(got.Gradients-3*each) > 1e-6 {
+	if got, _ := trainOwn(t, processor(t), step, optim.Choices{"budget": 8, "batch": 40}); got.Epochs != 3 || math.Abs(got.Gradients-3*each) > 1e-6 {
 		t.Errorf("nine weights cost %v in %d epochs", got.Gradients, got.Epochs)
 	}
 }
