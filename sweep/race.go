@@ -3,6 +3,7 @@ package sweep
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"strings"
 
 	"github.com/myriad/myriad/internal/badinput"
@@ -41,6 +42,9 @@ func (j *job) races(folder *Folder) []*plan.Race {
 	return j.Races(folder.stored, folder.sortByFirstSeeds)
 }
 
+// largeRace is the runs past which a round's reading of the folder is collected at once, so that it does not lie beside the next.
+const largeRace = 100_000
+
 // trainRounds trains a backlog, and in a race the rounds that follow. A shard stops after one round. It cannot wait for the
 // others, which may not be running or may write to another folder; and if the last of them went on, it would do so alone.
 func (j *job) trainRounds(ctx context.Context, backend engine.Backend, backlog *plan.Backlog, dir string, options *Options) (*Folder, error) {
@@ -63,6 +67,9 @@ func (j *job) trainRounds(ctx context.Context, backend engine.Backend, backlog *
 		}
 		if backlog = j.backlog(folder, options.Shard); backlog.Runs == 0 {
 			return folder, nil
+		}
+		if j.Plan.Runs() > largeRace {
+			runtime.GC()
 		}
 	}
 }

@@ -17,6 +17,7 @@ import (
 const (
 	programBytes       = 30 << 20 // of the process before it has any work
 	runBytes           = 70       // in the lists of a backlog, and among a folder's records
+	raceRunBytes       = 45       // more for each run that a race might want, since the records are read between its rounds
 	configurationBytes = 350
 	groupBytes         = 40 << 10
 	runGarbage         = 600
@@ -63,6 +64,9 @@ func (s *Sweep) freeMemory() {
 // resident is the heap that stays throughout: the plan, the lists of runs, the models and the shared tables.
 func (s *Sweep) resident() int64 {
 	bytes := runBytes*int64(s.Plan.Runs()) + configurationBytes*int64(len(s.Plan.Configurations)) + groupBytes*int64(len(s.groups))
+	if s.IsRace() {
+		bytes += raceRunBytes * int64(s.Plan.Runs())
+	}
 	counted := map[any]bool{}
 	add := func(key any, more int64) {
 		if !counted[key] {
@@ -200,6 +204,9 @@ func (s *Backlog) Memory(backend engine.CPU, waves *Waves) int64 {
 		inFlight, free = inFlight+d.bytes(runs), free-(runs+d.Runs-1)/d.Runs
 	}
 	resident, cached := s.sweep.resident(), s.sweep.cachedAtOnce()
+	if s.Later > 0 { // each round reads the records again, and leaves them as garbage
+		allocated += 2 * resident
+	}
 	live := resident + inFlight + cached
 	return min(programBytes+max(min(22*live/10, resident+allocated), resident+11*waves.peak/10), memory.Limit())
 }

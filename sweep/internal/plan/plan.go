@@ -33,6 +33,9 @@ type Sweep struct {
 	groups []*group
 	// memberships says where each configuration of the plan is.
 	memberships []membership
+	// races are what [Sweep.Races] last returned, for a folder with racedAmong configurations.
+	races      []*Race
+	racedAmong int
 }
 
 // A membership is a configuration's group and its position among the group's members.

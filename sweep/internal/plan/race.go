@@ -42,11 +42,19 @@ func (s *Sweep) runsBelow(seeds int) (runs int) {
 	return runs
 }
 
-// Races replays the spec's races on a folder. There are none unless the spec asked for them.
-func (s *Sweep) Races(held *store.Snapshot, judge Judge) (races []*Race) {
-	if !s.IsRace() {
-		return nil
+// Races replays the spec's races on a folder. There are none unless the spec asked for them. A further call must be for
+// a later state of the same folder, and goes on from the cuts that were made, unless another sweep has added configurations.
+func (s *Sweep) Races(held *store.Snapshot, judge Judge) []*Race {
+	if s.IsRace() && s.racedAmong != len(held.Configurations) {
+		s.races, s.racedAmong = s.newRaces(held, judge), len(held.Configurations)
 	}
+	for _, race := range s.races {
+		race.advance(held, judge)
+	}
+	return s.races
+}
+
+func (s *Sweep) newRaces(held *store.Snapshot, judge Judge) (races []*Race) {
 	entrants := make([][]int, len(s.Problems))
 	for c, configuration := range s.Plan.Configurations {
 		position, _ := held.Position(configuration.Key)

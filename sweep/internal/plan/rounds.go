@@ -41,6 +41,9 @@ type Race struct {
 	Contenders [][]int
 	// Finished is true once the last round has all its runs.
 	Finished bool
+
+	// commonSeeds are those that a sweep without a race has given to all the entrants. No cut ignores them.
+	commonSeeds int
 }
 
 // A Judge sorts configurations of one problem, the best first, by the first so many replicates of each.
@@ -48,7 +51,6 @@ type Judge func(configurations []int, seeds int)
 
 // NewRace replays a race on a folder's records, up to the first round that lacks a run.
 func NewRace(held *store.Snapshot, entrants []int, seeds int, judge Judge) *Race {
-	// An earlier sweep may have given all the entrants some replicates, and no cut should ignore those.
 	common := seeds
 	for _, c := range entrants {
 		common = min(common, held.Configurations[c].AssuredSeeds())
@@ -56,19 +58,24 @@ func NewRace(held *store.Snapshot, entrants []int, seeds int, judge Judge) *Race
 	if !haveRuns(held, entrants, 0, common) {
 		common = 0
 	}
-	race, contenders := &Race{Rounds: Rounds(len(entrants), seeds)}, entrants
-	for i, round := range race.Rounds {
-		if i > 0 {
-			contenders = slices.Clone(contenders)
-			judge(contenders, max(round.FirstSeed, common))
-			contenders = contenders[:round.Configurations]
+	race := &Race{Rounds: Rounds(len(entrants), seeds), Contenders: [][]int{entrants}, commonSeeds: common}
+	race.advance(held, judge)
+	return race
+}
+
+// advance makes the cuts that the records now allow.
+func (r *Race) advance(held *store.Snapshot, judge Judge) {
+	for !r.Finished {
+		round, contenders := r.Rounds[r.Current()], r.Contenders[r.Current()]
+		if !haveRuns(held, contenders, round.FirstSeed, round.Seeds) {
+			return
 		}
-		if race.Contenders = append(race.Contenders, contenders); !haveRuns(held, contenders, round.FirstSeed, round.Seeds) {
-			return race
+		if r.Finished = len(r.Later()) == 0; !r.Finished {
+			contenders = slices.Clone(contenders)
+			judge(contenders, max(round.Seeds, r.commonSeeds))
+			r.Contenders = append(r.Contenders, contenders[:r.Later()[0].Configurations])
 		}
 	}
-	race.Finished = true
-	return race
 }
 
 func haveRuns(held *store.Snapshot, configurations []int, firstSeed, seeds int) bool {
