@@ -75,6 +75,10 @@ func (b *backend) Instructions() string { return b.sets[kernels.Float32].Name }
 
 func (b *backend) Threads() int { return b.threads }
 
+// Each thread builds its own machine for a cohort, which fewRuns may not repay. A thread therefore passes over such a
+// cohort if another has claimed it, and comes back when it has been through the rest.
+const fewRuns = 32
+
 // Train implements [engine.Backend]. Each thread takes runs from the first cohort that has any left,
 // and when there are none it helps with the passes of the others' runs.
 func (b *backend) Train(ctx context.Context, cohorts ...*engine.Cohort) error {
@@ -91,8 +95,12 @@ func (b *backend) Train(ctx context.Context, cohorts ...*engine.Cohort) error {
 		threads.Go(func() {
 			defer vm.FlushDenormals()()
 			defer crew.assist()
-			for i, cohort := range cohorts {
-				w := worker{Cohort: cohort, queue: &queues[i], set: b.sets[cohort.Precision], stop: &stop, crew: crew}
+			for turn := range 2 * len(cohorts) {
+				i := turn % len(cohorts)
+				if turn == i && cohorts[i].Runs <= fewRuns && queues[i].claimed.Swap(true) {
+					continue
+				}
+				w := worker{Cohort: cohorts[i], queue: &queues[i], set: b.sets[cohorts[i].Precision], stop: &stop, crew: crew}
 				if err := w.work(); err != nil {
 					cancel(err)
 					stop.Store(true)

@@ -15,6 +15,7 @@ import (
 type queue struct {
 	taken   atomic.Int64
 	joined  atomic.Int64 // threads
+	claimed atomic.Bool  // see fewRuns
 	planned sync.Once
 	// config is nil once the runs are all taken, so that a sweep of many cohorts does not keep every program.
 	config atomic.Pointer[machine.Config]
