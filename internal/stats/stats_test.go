@@ -25,9 +25,9 @@ type dependentSample struct {
 
 type expected struct {
 	Paired, Welch, Holm, Spearman, BestOf []sample
-	Grouped                       dependentSample
-	Serial                        []dependentSample
-	Sign                          []struct {
+	Grouped                               dependentSample
+	Serial                                []dependentSample
+	Sign                                  []struct {
 		Wins, Losses int
 		P            float64
 	}

@@ -100,9 +100,7 @@ def serial(times: int, rows_each: int, correlation: float) -> dict[str, Any]:
 def friedman(problems: int, methods: int, level: float) -> dict[str, Any]:
     """Whole numbers, so that some tie. For two methods SciPy has only the exact test."""
     table = np.array([np.round(draw(problems, 10 + method, 1.5)) for method in range(methods)]).T
-    statistic, p = in_r(
-        f"unlist(friedman.test(matrix(x, {problems}, byrow = TRUE))[c('statistic', 'p.value')])", x=table.ravel()
-    )
+    statistic, p = in_r(f"unlist(friedman.test(matrix(x, {problems}, byrow = TRUE))[c('statistic', 'p.value')])", x=table.ravel())
     if methods == 2:
         p = stats.binomtest(int(sum(table[:, 0] < table[:, 1])), int(sum(table[:, 0] != table[:, 1]))).pvalue
     else:
