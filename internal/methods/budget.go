@@ -28,7 +28,7 @@ func (t Training) EpochLimit(settings program.Settings, cost program.Cost) (int,
 	case cost.Most == 0:
 		return 0, &key.Error{Key: budget.Name, Err: fmt.Errorf("the optimizer uses no gradient and no loss, so it would never spend %g", gradients)}
 	case gradients < cost.Most:
-		return 0, &key.Error{Key: budget.Name, Err: fmt.Errorf("%g is less than the %g gradients that one epoch may cost", gradients, cost.Most)}
+		return 0, &key.Error{Key: budget.Name, Err: fmt.Errorf("%g is less than the %.5g gradients that one epoch may cost", gradients, cost.Most)}
 	}
 	return int(min(limit, math.Floor(gradients/cost.Least))), nil
 }
