@@ -87,6 +87,11 @@ def from_pytorch(make: Callable[[list[Tensor]], torch.optim.Optimizer]) -> Calla
     return method
 
 
+def in_float64(schedule: optax.Schedule) -> optax.Schedule:
+    """optax counts steps in int32, from which a schedule would make a float32."""
+    return lambda count: schedule(np.int64(count))
+
+
 def from_optax(make: Callable[[int], optax.GradientTransformation]) -> Callable[[Objective], Iterator[Tensor]]:
     """make takes the number of steps in the run."""
 
@@ -221,7 +226,7 @@ CASES: list[tuple[str, str, dict[str, Any], Callable[[Objective], Iterator[Tenso
             "schedule": "cosine", "warmup": 0.5, "loss": "huber", "huber_delta": 0.4, **ORDERED,
         },
         from_optax(lambda steps: optax.adamw(
-            optax.warmup_cosine_decay_schedule(0, 0.05, 2, steps), b1=0.8, b2=0.95, eps=1e-3, weight_decay=0.1,
+            in_float64(optax.warmup_cosine_decay_schedule(0, 0.05, 2, steps)), b1=0.8, b2=0.95, eps=1e-3, weight_decay=0.1,
         )),
     ),
     (
@@ -230,7 +235,7 @@ CASES: list[tuple[str, str, dict[str, Any], Callable[[Objective], Iterator[Tenso
             "optimizer": "lion", "batch": 8, "rate": 0.02, "weight_decay": 0.3, "schedule": "linear",
             "loss": "cross-entropy", "label_smoothing": 0.2, **ORDERED,
         },
-        from_optax(lambda steps: optax.lion(optax.linear_schedule(0.02, 0, steps), weight_decay=0.3)),
+        from_optax(lambda steps: optax.lion(in_float64(optax.linear_schedule(0.02, 0, steps)), weight_decay=0.3)),
     ),
     ("rprop", "tanh linear", {"optimizer": "rprop"}, from_pytorch(lambda w: torch.optim.Rprop(w, lr=0.1, step_sizes=(0, 50)))),
     ("quickprop", "tanh tanh", {"optimizer": "quickprop", "rate": 1, "growth": 1.75, "prime_offset": 0.1, "decay": 1e-3}, quickprop),
