@@ -273,3 +273,16 @@ func TestARaceOfFormat2IsReadAsItWasRun(t *testing.T) {
 		t.Errorf("%q: %+v", folder.Warnings(), leaders)
 	}
 }
+
+func TestTheCPUFillsItsLanesInARace(t *testing.T) {
+	var sizes []int
+	options := newSpy(t, func(cohort *engine.Cohort) { sizes = append(sizes, cohort.Runs) })
+	options.Backend = struct {
+		spy
+		engine.Lockstep
+	}{options.Backend.(spy), options.Backend.(spy).Backend.(engine.Lockstep)}
+	// Every instruction set has a multiple of four lanes, and the first round has six runs.
+	if run(t, parse(t, raced, "network.hidden=2", "train.batch=1"), t.TempDir(), options); sizes[0] <= 6 || sizes[0]%4 != 0 {
+		t.Errorf("the rounds trained %v runs", sizes)
+	}
+}
