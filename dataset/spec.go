@@ -54,6 +54,11 @@ type Spec struct {
 	// KeepTotals trains on the rows whose numbers make them look like totals or statistics of the others.
 	KeepTotals bool `json:"keep_totals,omitempty" toml:"keep_totals,omitempty"`
 
+	// WeightColumn names a column with each row's weight in the loss and the scores. A whole number counts as so many copies of the row.
+	WeightColumn string `json:"weight_column,omitempty" toml:"weight_column,omitempty"`
+	// ClassWeight, if it is "balanced", gives every class the same total weight.
+	ClassWeight string `json:"class_weight,omitempty" toml:"class_weight,omitempty"`
+
 	// Split holds the shares of training, validation and test rows. The default is 0.5, 0.25, 0.25, or a generator's own.
 	Split []float64 `json:"split,omitempty" toml:"split,omitempty"`
 	// SplitColumn names a column that holds "train", "validation" or "test" for each row.

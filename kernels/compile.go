@@ -63,7 +63,7 @@ func Compile(recipe Recipe, options Options) (compiled *program.Program, err err
 }
 
 // CompileRows returns a program whose Finish stores a value for each training row in a variable, and whose only state is the weights.
-// It is traced as if the row were the only one, so a sum or a mean over rows gives the row's own term.
+// It is traced as if the row were the only one, so a sum or a mean over rows gives the row's own term, without its weight.
 // The settings that only training gives a value, whose names are in parentheses, are 0.
 func CompileRows(model *program.Model, precision Precision, value func(s *Step) Value) (p *program.Program, values *expr.Var, err error) {
 	defer expr.Recover(&err)
@@ -78,8 +78,11 @@ func CompileRows(model *program.Model, precision Precision, value func(s *Step) 
 	p.Status.Kind, p.Epochs.Kind = expr.Temp, expr.Temp
 	p.Finish = s.section(func() {
 		rows := (&expr.Rewriter{After: func(n *expr.Node) *expr.Node {
-			if n.Op == expr.RowSum {
+			switch {
+			case n.Op == expr.RowSum:
 				return n.Args[0]
+			case model.IsRowWeight(n):
+				return expr.Ones()
 			}
 			return n
 		}}).Rewrite(value(s).expr())

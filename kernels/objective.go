@@ -133,7 +133,7 @@ func (s *Step) derivativeAlong(derivative int, w, p Value, bound, rates binding)
 }
 
 // GradientMoments is the sum and the sum of squares, over the training rows, of the gradient of each row's own loss.
-// It leaves out penalties, and includes pruned weights.
+// It leaves out penalties, and includes pruned weights. Where rows have weights, both sums are weighted, to a mean weight of 1.
 func (s *Step) GradientMoments(w Value) (sum, squares Value) {
 	backward, rows := expr.Differentiate(s.Model().Loss), float64(s.Count(Train))
 	if expr.Contains(expr.SumOuter(backward.Terms), func(n *expr.Node) bool { return n.Op == expr.RowSum }) {
@@ -143,7 +143,7 @@ func (s *Step) GradientMoments(w Value) (sum, squares Value) {
 		sum, squares = s.oracle(expr.OracleGradient, vector, w, Train).Scale(rows), s.oracle(expr.OracleSquares, vector, w, Train)
 	} else {
 		sum = s.instantiate(expr.SumOuter(backward.Terms), w, Train, nil).Scale(rows)
-		squares = s.instantiate(expr.SumOuter(backward.Squares()), w, Train, nil).Scale(rows * rows)
+		squares = s.instantiate(expr.SumOuter(s.weighOnce(backward.Squares())), w, Train, nil).Scale(rows * rows)
 	}
 	s.evaluated(Train, Value{}, sum, squares)
 	return s.at(w, sum, "GradientMoments", "sum"), s.at(w, squares, "GradientMoments", "squares")
@@ -180,7 +180,7 @@ func (s internals) LossInUnits(w Value, part Part) Value {
 	}
 	bound := binding{m.Output: outputs.Mul(s.Units()).node}
 	for _, n := range expr.Order(m.Loss) {
-		if n.Op == expr.Target {
+		if n.Op == expr.Target && n.Width == m.Outputs { // a wider one leads to the row's weight
 			bound[n] = s.Targets().Mul(s.Units()).node
 		}
 	}
@@ -249,7 +249,7 @@ func (s *Step) instantiate(template *expr.Node, w Value, part Part, bound bindin
 			case n.Name == expr.WeightsPlaceholder:
 				return weights
 			case n.Name == expr.RowsPlaceholder:
-				return s.rowCount(part)
+				return s.Internals().TotalWeight(part).node
 			}
 			return s.Setting(n.Name).expr()
 		},

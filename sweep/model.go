@@ -76,7 +76,11 @@ func (f *Folder) Model(choice ModelChoice) (*model.Model, error) {
 		if err != nil {
 			return nil, err
 		}
-		m.Members = append(m.Members, model.Member{Run: run.ID.String(), Columns: details.Columns, Weights: details.Weights})
+		columns := details.Columns
+		if problem.Source.WeightColumn+problem.Source.ClassWeight != "" && len(columns) > 0 {
+			columns = columns[:len(columns)-1] // the last scales the rows' weights
+		}
+		m.Members = append(m.Members, model.Member{Run: run.ID.String(), Columns: columns, Weights: details.Weights})
 	}
 	return m, nil
 }

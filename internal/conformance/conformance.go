@@ -39,6 +39,7 @@ func Run(t *testing.T, backend engine.Backend, options Options) {
 	t.Run("recorded", s.recorded)
 	t.Run("training", s.training)
 	t.Run("rows", s.rows)
+	t.Run("weighted", s.weighted)
 	t.Run("independence", s.independence)
 	t.Run("matrices", s.matrices)
 }

@@ -35,6 +35,8 @@ func Check(s *Spec) error {
 		return badinput.At("data.task", `%q is neither "classification" nor "regression"`, s.Task)
 	case s.Scale != "" && s.Scale != "standard" && s.Scale != "none":
 		return badinput.At("data.scale", `%q is neither "standard" nor "none"`, s.Scale)
+	case s.ClassWeight != "" && s.ClassWeight != balanced:
+		return badinput.At("data.class_weight", `%q is not "balanced"; for weights of your own, use weight_column`, s.ClassWeight)
 	case s.Decimal != "" && s.Decimal != "." && s.Decimal != ",":
 		return badinput.At("data.decimal", `%q is neither "." nor ","`, s.Decimal)
 	case s.Rows != nil && !generated:
@@ -50,7 +52,7 @@ func Check(s *Spec) error {
 
 func describesColumns(s *Spec) bool {
 	lists := len(s.Target) + len(s.Ignore) + len(s.Categorical) + len(s.Numeric) + len(s.Missing) + len(s.NotMissing)
-	return lists > 0 || s.CaseSensitive || s.KeepTotals || s.SplitCopies || s.Decimal+s.Encoding+s.Sheet+s.SplitColumn+s.GroupColumn+s.TimeColumn != ""
+	return lists > 0 || s.CaseSensitive || s.KeepTotals || s.SplitCopies || s.Decimal+s.Encoding+s.Sheet+s.SplitColumn+s.GroupColumn+s.TimeColumn+s.WeightColumn+s.ClassWeight != ""
 }
 
 func checkSplit(s *Spec) error {

@@ -82,7 +82,7 @@ func (l *loader) readTruths(column *table.Column) {
 	if use.categorical || use.splits || !slices.ContainsFunc(column.Words, isTruth) {
 		return
 	}
-	asked := use.numeric || use.target && (l.spec.Task == Regression || len(l.spec.Target) > 1)
+	asked := use.numeric || use.weighs || use.target && (l.spec.Task == Regression || len(l.spec.Target) > 1)
 	onlyTruths := !slices.ContainsFunc(column.Words, func(word string) bool { return !isTruth(word) && !l.schema.isFiller(word) })
 	if c := l.takeCensus(column); !asked && (!onlyTruths || c.numbers == 0 || c.fractions || c.least < 0 || c.most > 1) {
 		return

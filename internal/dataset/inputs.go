@@ -64,7 +64,7 @@ func (l *loader) readInputs(targets []*table.Column) ([]inputColumn, error) {
 			return true
 		}
 		use := l.uses[column.Index]
-		return use.target || use.ignored || use.splits && !use.numeric && !use.categorical
+		return use.target || use.ignored || (use.splits || use.weighs) && !use.numeric && !use.categorical
 	})
 	only := len(slices.DeleteFunc(slices.Clone(candidates), l.isIndex)) == 1
 	for _, column := range candidates {

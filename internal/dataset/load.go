@@ -24,8 +24,8 @@ const (
 
 // use is what the spec says of a column.
 type use struct {
-	target, ignored, categorical, numeric, splits bool
-	time                                          string // as in [Input], once the column's times have become seconds
+	target, ignored, categorical, numeric, splits, weighs bool
+	time                                                  string // as in [Input], once the column's times have become seconds
 }
 
 // A loader turns a table as it was read into a problem.
@@ -59,6 +59,9 @@ func loadTable(ctx context.Context, spec *Spec) (*Problem, error) {
 	}
 	p := &Problem{Name: baseName(reader.Name), scaled: spec.Scale != "none"}
 	l.schema.MissingCommas = len(spec.Missing) > 0 && reader.CommonMark() == ','
+	if err := l.dropWeightless(); err != nil {
+		return nil, err
+	}
 	if p.classes, err = l.readTargets(targets); err != nil {
 		return nil, err
 	}
@@ -67,6 +70,10 @@ func loadTable(ctx context.Context, spec *Spec) (*Problem, error) {
 		return nil, err
 	}
 	if p.split, err = l.splitRows(by, inputs, targets, p); err != nil {
+		return nil, err
+	}
+	weights, err := l.readWeights(p)
+	if err != nil {
 		return nil, err
 	}
 	l.describeInputs(inputs, p)
@@ -79,8 +86,10 @@ func loadTable(ctx context.Context, spec *Spec) (*Problem, error) {
 	if err := table.CheckSize(reader.Name+", with a column for each category and class", p.Rows, p.Width()+coding.Outputs); err != nil {
 		return nil, err
 	}
-	p.fill(l.frame, inputs, targets, coding)
-	p.table.Units = units
+	p.fill(l.frame, inputs, targets, weights, coding)
+	if p.table.Units = units; units != nil && weights != nil {
+		p.table.Units = append(units, 1)
+	}
 	return p, ctx.Err()
 }
 
@@ -93,13 +102,14 @@ func (l *loader) read(ctx context.Context, reader *table.Reader) (targets []*tab
 	modes := make([]table.Mode, len(l.uses))
 	for i := range l.uses {
 		use := &l.uses[i]
-		if reader.IsCoded(i) && !use.numeric && !use.splits && (!use.target || l.spec.Task != Regression && len(l.spec.Target) == 1) {
+		if reader.IsCoded(i) && !use.numeric && !use.splits && !use.weighs && (!use.target || l.spec.Task != Regression && len(l.spec.Target) == 1) {
 			use.categorical = true
 		}
 		switch {
-		case count(use.target, use.ignored, use.splits) > 1 && use.target, use.categorical && use.numeric:
+		case count(use.target, use.ignored, use.splits) > 1 && use.target, use.categorical && use.numeric,
+			use.weighs && (use.target || use.splits || use.categorical):
 			return nil, nil, badinput.At("data", "column %s is given two uses that exclude each other", table.Quote(reader.Header[i]))
-		case use.splits && l.spec.TimeColumn != "", use.numeric && !use.splits && !use.ignored,
+		case use.splits && l.spec.TimeColumn != "", use.weighs, use.numeric && !use.splits && !use.ignored,
 			use.target && !use.categorical && l.spec.Task == Classification:
 			modes[i] = table.MixedFull
 		case use.splits, use.categorical && !use.ignored:
@@ -162,6 +172,13 @@ func (l *loader) markUses(index *table.Index, columns int) error {
 		}
 		l.uses[at].splits = true
 	}
+	if spec.WeightColumn != "" {
+		at, err := index.Find(spec.WeightColumn)
+		if err != nil {
+			return err
+		}
+		l.uses[at].weighs = true
+	}
 	for _, list := range []struct {
 		names []string
 		mark  func(*use)
@@ -184,10 +201,10 @@ func (l *loader) markUses(index *table.Index, columns int) error {
 }
 
 // fill lays the columns out as the table, and leaves the frame's columns empty.
-func (p *Problem) fill(frame *table.Frame, inputs []inputColumn, targets []*table.Column, coding Coding) {
-	width := p.Width()
-	columns := width + coding.Outputs
-	p.table = &engine.Table{Inputs: width, Targets: coding.Outputs, Values: make([]float64, p.Rows*columns)}
+func (p *Problem) fill(frame *table.Frame, inputs []inputColumn, targets []*table.Column, weights []float64, coding Coding) {
+	p.table = &engine.Table{Inputs: p.Width(), Targets: coding.Outputs + count(weights != nil), Weighted: weights != nil}
+	columns := p.table.Columns()
+	p.table.Values = make([]float64, p.Rows*columns)
 	for i := range frame.Drain {
 		row := p.table.Values[i*columns:][:columns]
 		for _, input := range inputs {
@@ -200,8 +217,11 @@ func (p *Problem) fill(frame *table.Frame, inputs []inputColumn, targets []*tabl
 			encodeCategory(row[:n], input.of(value))
 			row = row[n:]
 		}
+		if weights != nil {
+			row[coding.Outputs] = weights[i]
+		}
 		if p.classes != nil {
-			coding.encode(row, p.classes[i])
+			coding.encode(row[:coding.Outputs], p.classes[i])
 			continue
 		}
 		for j, target := range targets {

@@ -15,6 +15,7 @@ const (
 	categoryInput
 	numberTarget
 	classTarget
+	rowWeight
 )
 
 const (
@@ -43,7 +44,11 @@ func newScaler(p *Problem, coding Coding) scaler {
 	if p.Task == Classification {
 		target = classTarget
 	}
-	return scaler{append(roles, slices.Repeat([]role{target}, coding.Outputs)...), p.scaled, coding}
+	roles = append(roles, slices.Repeat([]role{target}, coding.Outputs)...)
+	if p.Weighted() {
+		roles = append(roles, rowWeight)
+	}
+	return scaler{roles, p.scaled, coding}
 }
 
 // moments are a column's sums, taken about one of its values so that a constant column sums to exactly 0.
@@ -60,12 +65,17 @@ func (s *scaler) fit(table *engine.Table, train []int32) []engine.Affine {
 			}
 		}
 	}
-	accumulate(columns, table.Values, train)
+	total := float64(len(train))
+	if table.Weighted {
+		total = accumulateWeighted(columns, table, train)
+	} else {
+		accumulate(columns, table.Values, train)
+	}
 
 	affines := make([]engine.Affine, width)
 	for c, m := range columns {
 		var mean, deviation float64
-		if n := float64(len(train)) - m.missing; n > 0 {
+		if n := total - m.missing; n > 0 {
 			offset := m.sum / n
 			mean, deviation = m.about+offset, math.Sqrt(max(0, m.squares/n-float64(offset*offset)))
 		}
@@ -73,10 +83,13 @@ func (s *scaler) fit(table *engine.Table, train []int32) []engine.Affine {
 		if table.Units != nil {
 			unit = table.Units[c]
 		}
-		affines[c] = s.affine(s.roles[c], mean, deviation, unit, m.missing == float64(len(train)))
+		affines[c] = s.affine(s.roles[c], mean, deviation, unit, m.missing == total)
 		if s.roles[c] == numberTarget && s.standard && s.coding.Low != s.coding.High {
 			affines[c] = s.squash(table, train, c, unit)
 		}
+	}
+	if table.Weighted {
+		affines[width-1] = engine.Affine{Scale: float64(len(train)) / total}
 	}
 	return affines
 }

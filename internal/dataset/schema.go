@@ -16,6 +16,8 @@ type Schema struct {
 	// Classes holds a classification's labels, in the order of the outputs.
 	// Where several targets are one-of-n classes, their names are the labels.
 	Classes []string `json:"classes,omitempty"`
+	// WeightColumn names the column that held the rows' weights, if one did.
+	WeightColumn string `json:"weight_column,omitempty"`
 	// Missing, NotMissing and CaseSensitive are those of the [Spec].
 	Missing       []string `json:"missing,omitempty"`
 	NotMissing    []string `json:"not_missing,omitempty"`

@@ -99,7 +99,7 @@ func mayBeClasses(different int, c census) bool {
 
 func (l *loader) classesOf(target *table.Column) ([]int32, error) {
 	others := slices.DeleteFunc(slices.Clone(l.frame.Columns), func(column *table.Column) bool {
-		return column == nil || column == target || l.uses[column.Index].splits || l.isIndex(column)
+		return column == nil || column == target || l.uses[column.Index].splits || l.uses[column.Index].weighs || l.isIndex(column)
 	})
 	levels, err := l.findLevels(target, others)
 	switch {

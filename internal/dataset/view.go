@@ -68,11 +68,15 @@ func (p *Problem) recode(coding Coding) *engine.Table {
 		return p.table
 	}
 	inputs := p.table.Inputs
-	coded := &engine.Table{Inputs: inputs, Targets: coding.Outputs, Values: make([]float64, p.Rows*(inputs+coding.Outputs))}
+	coded := &engine.Table{Inputs: inputs, Targets: coding.Outputs + count(p.Weighted()), Weighted: p.Weighted()}
+	coded.Values = make([]float64, p.Rows*coded.Columns())
 	for i, class := range p.classes {
 		row := coded.Values[i*coded.Columns():][:coded.Columns()]
 		copy(row[:inputs], p.table.Values[i*p.table.Columns():])
-		coding.encode(row[inputs:], class)
+		coding.encode(row[inputs:][:coding.Outputs], class)
+		if coded.Weighted {
+			row[len(row)-1] = p.table.RowWeight(int32(i))
+		}
 	}
 	if p.table.Origin != nil {
 		coded.Origin = make([]float64, coded.Columns())

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"math"
 	"slices"
 	"sync"
 
@@ -13,6 +14,8 @@ type Real interface{ float32 | float64 }
 // A Table holds numeric rows that any number of runs share. It must not change once a run uses it.
 type Table struct {
 	Inputs, Targets int
+	// Weighted is true if the last of the Targets is the row's weight, which is above 0.
+	Weighted bool
 	// Values is row-major, each row's inputs before its targets. NaN is a missing input.
 	Values []float64
 	// Origin, if not nil, is a typical value of each column. It is subtracted before rounding to
@@ -39,6 +42,33 @@ func (t *Table) Columns() int { return t.Inputs + t.Targets }
 
 // Rows is the number of rows.
 func (t *Table) Rows() int { return len(t.Values) / t.Columns() }
+
+// Row is the values of one row.
+func (t *Table) Row(row int32) []float64 { return t.Values[int(row)*t.Columns():][:t.Columns()] }
+
+// Outputs is the number of Targets that a network predicts, which leaves out any weight.
+func (t *Table) Outputs() int {
+	if t.Weighted {
+		return t.Targets - 1
+	}
+	return t.Targets
+}
+
+// RowWeight is a row's weight, which is 1 in a table without weights.
+func (t *Table) RowWeight(row int32) float64 {
+	if !t.Weighted {
+		return 1
+	}
+	return t.Row(row)[t.Columns()-1]
+}
+
+// RowWeights lists the weights of some rows. It is nil for a table without weights.
+func (t *Table) RowWeights(rows []int32) (weights []float64) {
+	for i := 0; t.Weighted && i < len(rows); i++ {
+		weights = append(weights, t.RowWeight(rows[i]))
+	}
+	return weights
+}
 
 // Stored returns (Values − Origin)/Units in precision T. All callers share one copy.
 func Stored[T Real](t *Table) []T {
@@ -73,11 +103,19 @@ func (t *Table) ErrorUnit() float64 {
 	if t.Units == nil {
 		return 1
 	}
-	return slices.Max(t.Units[t.Inputs:])
+	return slices.Max(t.Units[t.Inputs:][:t.Outputs()])
 }
 
 // An Affine maps a column of a table to what the network sees: (x − Shift)·Scale, or Fill where x is missing.
 type Affine struct{ Shift, Scale, Fill float64 }
+
+// Apply maps one value.
+func (a Affine) Apply(x float64) float64 {
+	if math.IsNaN(x) {
+		return a.Fill
+	}
+	return (x - a.Shift) * a.Scale
+}
 
 // Data is one replicate's view of a table. Runs that share a replicate should share the pointer,
 // so that a backend gathers or uploads its rows once.
@@ -107,8 +145,11 @@ func (d *Data) StoredAffine(column int) Affine {
 	return affine
 }
 
-// TargetUnit is what 1 of a scaled target is in the table's [Table.ErrorUnit].
+// TargetUnit is what 1 of a scaled target is in the table's [Table.ErrorUnit], or what a scaled weight of 1 was before scaling.
 func (d *Data) TargetUnit(target int) float64 {
+	if target == d.Table.Outputs() {
+		return 1 / d.Affine(d.Table.Inputs+target).Scale
+	}
 	return 1 / (d.Affine(d.Table.Inputs+target).Scale * d.Table.ErrorUnit())
 }
 

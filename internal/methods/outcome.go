@@ -90,7 +90,7 @@ func (r *run) measure() {
 		}
 		loss := r.reportedLoss(part)
 		sum, terms := r.Targets.SummedError(s, part)
-		s.Output(loss, sum, number(float64(terms)))
+		s.Output(loss, sum, terms)
 	}
 	if r.Policy.Penalty.Schedule == policy.Evidence {
 		s.Output(policy.EffectiveWeights(s))

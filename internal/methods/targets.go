@@ -26,14 +26,14 @@ func (t Targets) unsolved(s *kernels.Step, w kernels.Value) kernels.Value {
 }
 
 // SummedError counts the rows of a part that are misclassified, or adds up the squared errors in the targets' own units.
-// It also gives the number of terms in that sum.
-func (t Targets) SummedError(s *kernels.Step, part kernels.Part) (sum kernels.Value, terms int) {
-	if t.Classes {
-		return s.Internals().SumRows(part, t.misclassified(s, s.Weights())), s.Count(part)
-	}
+// It also gives the number of terms in that sum. Both count each row by its weight.
+func (t Targets) SummedError(s *kernels.Step, part kernels.Part) (sum, terms kernels.Value) {
 	rows := s.Internals()
+	if t.Classes {
+		return rows.SumRows(part, t.misclassified(s, s.Weights()).Mul(rows.RowWeight())), rows.TotalWeight(part)
+	}
 	errors := rows.Outputs(s.Weights()).Sub(rows.Targets()).Mul(rows.Units())
-	return rows.SumRows(part, errors.Square()), s.Count(part) * s.Model().Outputs
+	return rows.SumRows(part, errors.Square().Mul(rows.RowWeight())), rows.TotalWeight(part).Scale(float64(s.Model().Outputs))
 }
 
 // misclassified is 1 for each row whose class does not win outright. Net inputs decide, since squashed outputs can tie.

@@ -28,12 +28,12 @@ func (p Penalty) followEvidence(s *kernels.Step, run Run) {
 	since := s.Epoch().Sub(number(evidenceFrom))
 	due := since.AtLeast(zero).And(since.Div(number(evidenceEvery)).Floor().Scale(evidenceEvery).Equal(since))
 	s.When(due.And(s.Internals().Halted().Not()).Or(stalled), func() {
-		w, rows := s.Weights(), float64(s.Count(kernels.Train))
+		w, rows := s.Weights(), s.Internals().SampleSize()
 		effective, solved := effectiveWeights(s)
-		best := effective.Div(w.Dot(w).Scale(rows))
+		best := effective.Div(rows.Mul(w.Dot(w)))
 		if p.Gaussian {
-			freedom := number(rows * float64(s.Model().Outputs)).Sub(effective).Max(zero)
-			best = best.Mul(run.Loss(kernels.Train)).Scale(2 * rows).Div(freedom)
+			freedom := rows.Scale(float64(s.Model().Outputs)).Sub(effective).Max(zero)
+			best = rows.Scale(2).Mul(best.Mul(run.Loss(kernels.Train))).Div(freedom)
 		}
 		// The key decay makes up part of λ. A matrix that is singular to rounding needs more, and 0/0 leaves λ as it is.
 		best = best.Equal(best).Select(best.Sub(s.Setting("decay")), strength)

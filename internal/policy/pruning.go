@@ -104,7 +104,7 @@ const revivedSize = 0.01
 // order of √P/η, so it must pass ε·epsi_scale·√P/η.
 func (p Pruning) pruneAndRevive(s *kernels.Step) {
 	w, gone, rate := s.Weights(), s.Internals().Pruned(), s.Setting(p.Rate)
-	scale := s.Setting("epsi_scale").Scale(math.Sqrt(float64(s.Count(kernels.Train)))).Div(rate)
+	scale := s.Internals().SampleSize().Sqrt().Mul(s.Setting("epsi_scale")).Div(rate)
 	passes := Statistical.Of(s, rate).Greater(gone.Select(epsilon(s), epsilon(s).Mul(scale)))
 	revived := gone.And(passes)
 	value := s.Draw(prunings(s).Scale(2).Add(one)).Scale(revivedSize)

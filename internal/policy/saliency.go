@@ -42,6 +42,8 @@ func (by Saliency) Of(s *kernels.Step, rate kernels.Value) kernels.Value {
 		rows := float64(s.Count(kernels.Train))
 		distance := w.Scale(rows).Sub(sum.Mul(rate)).Abs()
 		spread := squares.Sub(sum.Square().Scale(1 / rows)).Max(zero).Sqrt().Mul(rate)
+		// Where each row stands for m observations, P, S₁ and S₂ are m times as large, and T is √m times.
+		distance = distance.Mul(s.Internals().SampleSize().Div(number(rows)).Sqrt())
 		return squares.Select(distance.Select(distance.Div(spread), zero), zero)
 	}
 }

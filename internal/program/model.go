@@ -15,6 +15,8 @@ type Model struct {
 	// Net is the outputs before squashing, Output after.
 	Net, Output *expr.Node
 	Loss        *expr.Node
+	// Weighted is true if the loss weighs each row by one more target column.
+	Weighted bool
 	// Settings names the scalars that the expressions use.
 	Settings []string
 	// FanIn is, for each weight, the number of connections into its unit, the bias included.

@@ -22,12 +22,13 @@ type modelJSON struct {
 	Net      int            `json:"net"`
 	Output   int            `json:"output"`
 	Loss     int            `json:"loss"`
+	Weighted bool           `json:"weighted,omitempty"`
 }
 
 // MarshalJSON writes all that the model computes, which is all but its Source and Layers. Equal models give equal text.
 func (m *Model) MarshalJSON() ([]byte, error) {
 	nodes, roots := expr.Encode(m.Net, m.Output, m.Loss)
-	return json.Marshal(modelJSON{m.Inputs, m.Outputs, m.Weights, m.Settings, m.Starts, nodes, roots[0], roots[1], roots[2]})
+	return json.Marshal(modelJSON{m.Inputs, m.Outputs, m.Weights, m.Settings, m.Starts, nodes, roots[0], roots[1], roots[2], m.Weighted})
 }
 
 // UnmarshalJSON reads what MarshalJSON wrote, and refuses a model that a backend could not execute.
@@ -43,7 +44,7 @@ func (m *Model) UnmarshalJSON(text []byte) (err error) {
 	nodes := expr.Decode(j.Nodes, expr.WeightsPlaceholder)
 	*m = Model{
 		Inputs: j.Inputs, Outputs: j.Outputs, Weights: j.Weights, Settings: j.Settings, Starts: j.Starts,
-		Net: nodes[j.Net], Output: nodes[j.Output], Loss: nodes[j.Loss],
+		Net: nodes[j.Net], Output: nodes[j.Output], Loss: nodes[j.Loss], Weighted: j.Weighted,
 	}
 	outside := func(s Start) bool { return s.Offset < 0 || s.Count < 0 || s.Count > m.Weights-s.Offset }
 	if m.Inputs < 1 || m.Net.Width != m.Outputs || m.Output.Width != m.Outputs || m.Output.Domain != expr.Rows ||
@@ -59,7 +60,7 @@ func (m *Model) misfit(n *expr.Node) bool {
 	case expr.Input:
 		return n.Width != m.Inputs
 	case expr.Target:
-		return n.Width != m.Outputs
+		return n.Width != m.Outputs && n.Width != m.Targets()
 	case expr.Product:
 		block := n.Blocks[0]
 		return block.Out*block.In > m.Weights || block.At(block.Out-1, block.In-1) >= m.Weights

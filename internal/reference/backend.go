@@ -28,6 +28,9 @@ func compile(recipe kernels.Recipe) (*program.Program, error) {
 	if _, ok := recipe.Model.Source.(graph.Definition); !ok {
 		return nil, errors.New("the reference device needs a model made by graph.Lower")
 	}
+	if recipe.Model.Weighted {
+		return nil, errors.New("the reference device cannot weigh rows")
+	}
 	return kernels.Compile(recipe, kernels.Options{Oracle: true})
 }
 

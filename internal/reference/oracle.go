@@ -1,7 +1,6 @@
 package reference
 
 import (
-	"math"
 	"reflect"
 
 	G "gorgonia.org/gorgonia"
@@ -104,14 +103,10 @@ func columns(data *engine.Data, rows []int32, op expr.Op) []float64 {
 	var result []float64
 	for _, row := range rows {
 		for column := from; column < to; column++ {
-			raw, affine := data.Table.Values[int(row)*data.Table.Columns()+column], data.Affine(column)
-			switch {
-			case op == expr.Unit:
+			if op == expr.Unit {
 				result = append(result, data.TargetUnit(column-from))
-			case math.IsNaN(raw):
-				result = append(result, affine.Fill)
-			default:
-				result = append(result, (raw-affine.Shift)*affine.Scale)
+			} else {
+				result = append(result, data.Affine(column).Apply(data.Table.Row(row)[column]))
 			}
 		}
 	}

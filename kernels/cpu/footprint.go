@@ -42,7 +42,7 @@ func (b *backend) FootprintBound(recipe kernels.Recipe) engine.Footprint {
 		f.Runs = set.Lanes()
 	}
 	rows := int64(recipe.Counts[0] + recipe.Counts[1] + recipe.Counts[2])
-	features := int64(model.Inputs + model.Outputs + 2*expr.NetInputs(model.Net)[0].Width)
+	features := int64(model.Inputs + model.Targets() + 2*expr.NetInputs(model.Net)[0].Width)
 	f.Thread = caches + int64(set.ElementBytes)*(vectors*int64(f.Runs*model.Weights)+rows*features) + perRow*rows
 	return f
 }

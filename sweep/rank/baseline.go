@@ -38,12 +38,14 @@ func (s *scorer) baseline(leader sweep.Summary) (series, *Entry, error) {
 	result := series{censoredAt: math.Inf(1)}
 	errors := 0.0
 	for seed := range runs {
-		means, data := meansAndTargets(view.Replicate(seed), s.Measure.Part)
+		replicate := view.Replicate(seed)
+		means, data := meansAndTargets(replicate, s.Measure.Part)
+		weights := replicate.Table.RowWeights(replicate.Rows[s.Measure.Part])
 		rows, err := byMeasure.scores(means, data)
 		if err != nil {
 			return series{}, nil, err
 		}
-		result.seeds = append(result.seeds, s.Measure.total(rows))
+		result.seeds = append(result.seeds, s.Measure.total(rows, weights))
 		if s.sharesRows {
 			if seed == 0 {
 				result.rows = make([]float64, len(rows))
@@ -53,24 +55,26 @@ func (s *scorer) baseline(leader sweep.Summary) (series, *Entry, error) {
 		if rows, err = byError.scores(means, data); err != nil {
 			return series{}, nil, err
 		}
-		errors += byError.total(rows) / float64(runs)
+		errors += byError.total(rows, weights) / float64(runs)
 	}
 	none := Number(math.NaN())
 	return result, &Entry{Configuration: -1, Name: "constant predictor", Runs: runs, Score: none, Error: Number(errors), Weights: none}, nil
 }
 
-// meansAndTargets gives the means of a replicate's training targets, and a part's rows with a single input of 0.
+// meansAndTargets gives the weighted means of a replicate's training targets, and a part's rows with a single input of 0.
 func meansAndTargets(replicate *engine.Data, part kernels.Part) (means []float64, data *engine.Data) {
 	from := replicate.Table
-	targets := func(row int32) []float64 { return from.Values[int(row)*from.Columns()+from.Inputs:][:from.Targets] }
-	means = make([]float64, from.Targets)
+	targets := func(row int32) []float64 { return from.Row(row)[from.Inputs:][:from.Outputs()] }
+	means = make([]float64, from.Outputs())
+	total := 0.0
 	for _, row := range replicate.Rows[kernels.Train] {
-		floats.Add(means, targets(row))
+		floats.AddScaled(means, from.RowWeight(row), targets(row))
+		total += from.RowWeight(row)
 	}
 	for j := range means {
-		means[j] /= float64(len(replicate.Rows[kernels.Train]))
+		means[j] /= total
 	}
-	data = &engine.Data{Table: &engine.Table{Inputs: 1, Targets: from.Targets}}
+	data = &engine.Data{Table: &engine.Table{Inputs: 1, Targets: from.Outputs()}}
 	for i, row := range replicate.Rows[part] {
 		data.Table.Values = append(append(data.Table.Values, 0), targets(row)...)
 		data.Rows[kernels.Train] = append(data.Rows[kernels.Train], int32(i))

@@ -118,7 +118,7 @@ func (p *Problem) test(ctx context.Context, index int) error {
 		return err
 	}
 	if p.RowError = s.scored > 0 && s.unscored == 0; p.RowError && p.Measure.IsShare() {
-		p.unseenShare = 1 - math.Pow((1-p.options.Level)/2, 1/float64(s.independentRows()))
+		p.unseenShare = 1 - math.Pow((1-p.options.Level)/2, 1/s.effectiveRows())
 	}
 	if err := p.addBaseline(s, leader); err != nil {
 		return err

@@ -24,7 +24,7 @@ func (m Measure) ofRow(coding dataset.Coding) func(*kernels.Step) kernels.Value 
 		switch {
 		case m.ByError:
 			sum, terms := targets.SummedError(s, kernels.Train)
-			return sum.Scale(1 / float64(terms))
+			return kernels.Number(1).Div(terms).Mul(sum)
 		case targets.Classes:
 			return s.Loss(s.Weights(), kernels.Train)
 		}
@@ -33,9 +33,13 @@ func (m Measure) ofRow(coding dataset.Coding) func(*kernels.Step) kernels.Value 
 }
 
 // total returns the measure of a run from its rows' scores, and turns each score into the row's part in it.
+// A row pulls a weighted mean by its distance from it, times its relative weight. Nil weights are equal ones.
 // A root moves by 1/(2·root) for each unit that its square does.
-func (m Measure) total(scores []float64) float64 {
-	mean := stat.Mean(scores, nil)
+func (m Measure) total(scores, weights []float64) float64 {
+	mean, meanWeight := stat.Mean(scores, weights), stat.Mean(weights, nil)
+	for i, weight := range weights {
+		scores[i] = mean + (scores[i]-mean)*weight/meanWeight
+	}
 	if !m.ByError || m.IsShare() || mean == 0 {
 		return mean
 	}
@@ -69,7 +73,7 @@ func (s *scorer) testRows(c int, runs []store.Record) ([]float64, error) {
 	}
 	first := view.Replicate(0)
 	rows := first.Rows[kernels.Test]
-	mean := make([]float64, len(rows))
+	mean, weights := make([]float64, len(rows)), first.Table.RowWeights(rows)
 	for _, run := range runs {
 		details, err := s.folder.Details(run)
 		if err != nil {
@@ -80,7 +84,7 @@ func (s *scorer) testRows(c int, runs []store.Record) ([]float64, error) {
 			return nil, err
 		}
 		floats.Scale(s.data.ErrorUnit()*s.data.ErrorUnit(), scores)
-		s.Measure.total(scores)
+		s.Measure.total(scores, weights)
 		floats.AddScaled(mean, 1/float64(len(runs)), scores)
 	}
 	return mean, nil

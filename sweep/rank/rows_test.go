@@ -68,6 +68,23 @@ func TestRowsAddUpToTheRecords(t *testing.T) {
 	}
 }
 
+func TestWeightedRowsAddUpToTheRecords(t *testing.T) {
+	data := table(t, "three", 1)
+	data.WeightColumn, data.ClassWeight = "z", "balanced"
+	folder := train(t, spec.Spec{Seeds: 3, Data: []dataset.Spec{data}})
+	for _, measure := range []string{"loss", "error"} {
+		p := rankOne(t, folder, Options{Measure: measure})
+		rows := must(must(newScorer(p, must(folder.Data(t.Context(), 0)))).series(&p.order[0])).rows
+		if got, want := stat.Mean(rows, nil), float64(p.Entry(0).Measure.Mean); !(math.Abs(got-want) < 1e-4*want) {
+			t.Errorf("the rows give a test %s of %v, and the records %v", measure, got, want)
+		}
+		// With balanced classes a constant can only guess.
+		if want := map[string]float64{"loss": math.Log(3), "error": 2.0 / 3}[measure]; math.Abs(float64(p.Baseline.Measure.Mean)-want) > 0.1*want {
+			t.Errorf("the constant's %s is %v, want about %v", measure, p.Baseline.Measure.Mean, want)
+		}
+	}
+}
+
 func TestConstantPredictor(t *testing.T) {
 	// Of four training rows one is "b", with y = 8. Of two test rows one is.
 	const text = "x,part,class,y\n0.5,train,a,0\n1.5,train,a,0\n0.25,train,a,0\n3.5,train,b,8\n2.5,test,a,1\n1.25,test,b,5\n"

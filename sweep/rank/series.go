@@ -209,6 +209,17 @@ func ordinals[T cmp.Ordered](column []T, rows []int32) []int {
 	return numbers
 }
 
+// effectiveRows is how many rows of equal weight would tell as much as the test rows: Kish's (Σw)²/Σw².
+func (s *scorer) effectiveRows() float64 {
+	rows := float64(s.independentRows())
+	if view, err := s.data.View(""); err == nil && s.data.Weighted() {
+		first := view.Replicate(0)
+		weights := first.Table.RowWeights(first.Rows[kernels.Test])
+		return min(rows, math.Pow(floats.Sum(weights)/floats.Norm(weights, 2), 2))
+	}
+	return rows
+}
+
 // independentRows counts the test rows, or their groups.
 func (s *scorer) independentRows() int {
 	if s.groups != nil {

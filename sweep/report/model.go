@@ -67,7 +67,7 @@ func (p *problem) newTrial(ctx context.Context, options Options) (*trial, error)
 	table := replicate.Table
 	for _, row := range replicate.Rows[t.part] {
 		values := table.Values[int(row)*table.Columns():][:table.Columns()]
-		t.inputs, t.targets = append(t.inputs, values[:table.Inputs]), append(t.targets, values[table.Inputs:])
+		t.inputs, t.targets = append(t.inputs, values[:table.Inputs]), append(t.targets, values[table.Inputs:][:table.Outputs()])
 	}
 	return t, nil
 }

@@ -115,5 +115,5 @@ func (s *Backlog) fill(backend engine.Backend, cohorts []*engine.Cohort, inputs 
 func (s *Sweep) resultBytes(r run) int64 {
 	const outcomeAndCurve = 2 << 10
 	model := s.groups[s.memberships[r.configuration].group].recipe.Model
-	return outcomeAndCurve + 8*int64(model.Weights) + int64(model.Inputs+model.Outputs)*store.ColumnBytes
+	return outcomeAndCurve + 8*int64(model.Weights) + int64(model.Inputs+model.Targets())*store.ColumnBytes
 }

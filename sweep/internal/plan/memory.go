@@ -29,7 +29,7 @@ const viewReplicateBytes, viewReplicates = 128 << 20, 1024
 // replicateBytes is what one replicate of a group's data takes: its own table or its row numbers, and its scaling.
 func (s *Sweep) replicateBytes(g *group) int64 {
 	problem := s.Problems[g.problem]
-	rows, columns := int64(problem.Rows), int64(problem.Width()+g.view.Outputs)
+	rows, columns := int64(problem.Rows), int64(g.recipe.Model.Inputs+g.recipe.Model.Targets())
 	if problem.Fresh {
 		return rows*columns*(8+g.realBytes()) + columns*store.ColumnBytes
 	}
@@ -88,7 +88,7 @@ func (s *Sweep) resident() int64 {
 		for _, coding := range []dataset.Coding{loaded, g.view.Coding} {
 			add([2]any{problem, coding}, 8*rows*int64(problem.Width()+coding.Outputs))
 		}
-		add([2]any{g.view, g.recipe.Precision}, g.realBytes()*rows*int64(problem.Width()+g.view.Outputs))
+		add([2]any{g.view, g.recipe.Precision}, g.realBytes()*rows*int64(g.recipe.Model.Inputs+g.recipe.Model.Targets()))
 	}
 	return bytes
 }

@@ -22,6 +22,7 @@ type problemNetwork struct {
 	definition graph.Definition
 	name       string
 	view       *dataset.View
+	weighted   bool
 	// start is the first weights, if a file gives them, and startHash their hash.
 	start     []float64
 	startHash string
@@ -49,8 +50,11 @@ func (b *builder) network(problem int, r *key.Resolver) (*problemNetwork, error)
 		return nil, &key.Error{Key: "output", Err: err}
 	}
 	n := &problemNetwork{
-		Shape: shape, view: view, name: shape.Describe(data.Width(), view.Outputs),
+		Shape: shape, view: view, weighted: data.Weighted(), name: shape.Describe(data.Width(), view.Outputs),
 		definition: b.grid.Networks.Definition(shape, data.Width(), view.Outputs),
+	}
+	if n.weighted {
+		n.name += ", weighted rows"
 	}
 	if shape.Graph == "" {
 		if err := b.countWeights(shape.Layers(data.Width(), view.Outputs).Weights()); err != nil {

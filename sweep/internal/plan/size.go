@@ -52,7 +52,7 @@ func (s *Sweep) detailBytes() (weights, curves, inputs int64) {
 	const count = 4
 	for _, g := range s.groups {
 		model, members := g.recipe.Model, int64(len(g.members))
-		weights += members * (2*count + 1 + int64(model.Weights)*g.realBytes() + int64(model.Inputs+model.Outputs)*store.ColumnBytes)
+		weights += members * (2*count + 1 + int64(model.Weights)*g.realBytes() + int64(model.Inputs+model.Targets())*store.ColumnBytes)
 		for _, member := range g.members {
 			// Points lie five epochs apart at first, and later a quarter further each time.
 			points := min(float64(member.epochs/5), 4+math.Log(float64(member.epochs)/20+1)/math.Log(1.25))

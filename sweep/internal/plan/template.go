@@ -124,6 +124,11 @@ func (b *builder) lower(p *template) (lowered loweredModel, err error) {
 	if lowered.Model, err = graph.Lower(definition); err != nil {
 		return lowered, err
 	}
+	if p.network.weighted {
+		if err := lowered.WeighRows(); err != nil {
+			return lowered, err
+		}
+	}
 	lowered.ownCode = map[string]string{}
 	if p.network.Graph != "" || p.training.LossKeys.Own {
 		network, loss, err := definition.Digests()

@@ -38,7 +38,7 @@ func (a *assembler) batches(s *program.Batches) {
 }
 
 func (a *assembler) gatherBatch(position, rows, to int) {
-	a.gather(kernels.Batch, fixed(position), rows, a.Recipe.Model.Inputs+a.Recipe.Model.Outputs, fixed(to))
+	a.gather(kernels.Batch, fixed(position), rows, a.Recipe.Model.Inputs+a.Recipe.Model.Targets(), fixed(to))
 }
 
 // gatherAhead gathers the next batch, unless that is not wanted or has been done.

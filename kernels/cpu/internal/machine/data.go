@@ -19,7 +19,7 @@ func (m *Machine) loadData(slot int, data *engine.Data) error {
 		return err
 	}
 	vector := m.Set.VectorBytes
-	for column := range min(table.Columns(), table.Inputs+m.Recipe.Model.Outputs) {
+	for column := range min(table.Columns(), table.Inputs+m.Recipe.Model.Targets()) {
 		affine := data.StoredAffine(column)
 		for i, value := range [...]float64{affine.Shift, affine.Scale, affine.Fill} {
 			m.putScalar(m.affine+(3*column+i)*vector, slot, value)
@@ -46,9 +46,9 @@ func hasData(s slot) bool { return s.data != nil }
 // check keeps Gather, which has no bounds checks, inside the table.
 func (m *Machine) check(data *engine.Data) error {
 	table, model := data.Table, m.Recipe.Model
-	if data.Counts() != m.Recipe.Counts || table.Inputs != model.Inputs || (table.Targets != model.Outputs && m.readsTargets) {
+	if data.Counts() != m.Recipe.Counts || table.Inputs != model.Inputs || (table.Targets != model.Targets() && m.readsTargets) {
 		return fmt.Errorf("data with %d inputs, %d targets and %v rows is given to a cohort with %d, %d and %v",
-			table.Inputs, table.Targets, data.Counts(), model.Inputs, model.Outputs, m.Recipe.Counts)
+			table.Inputs, table.Targets, data.Counts(), model.Inputs, model.Targets(), m.Recipe.Counts)
 	}
 	for _, rows := range data.Rows {
 		if len(rows) > 0 && (slices.Min(rows) < 0 || int(slices.Max(rows)) >= table.Rows()) {
@@ -122,7 +122,7 @@ func (a *assembler) gather(part kernels.Part, position moving, vectors, columns 
 func (m *Machine) compileCaches() actions {
 	a, columns := m.assembler(0), m.Recipe.Model.Inputs
 	if m.readsTargets {
-		columns += m.Recipe.Model.Outputs
+		columns += m.Recipe.Model.Targets()
 	}
 	for part, cache := range m.caches {
 		if cache == 0 {

@@ -58,7 +58,7 @@ func (m *Machine) plan() {
 	for _, v := range slices.Concat(m.state, m.Program.Variables()) {
 		m.place(v)
 	}
-	m.affine, m.units = m.allocate(3*m.gatheredColumns()), m.allocate(model.Outputs)
+	m.affine, m.units = m.allocate(3*m.gatheredColumns()), m.allocate(model.Targets())
 	m.status, m.epochs = m.address[m.Program.Status], m.address[m.Program.Epochs]
 	m.zeros = m.allocate(m.tileVectors)
 	m.readsTargets = readsTargets(m.Program)
@@ -95,7 +95,7 @@ func (m *Machine) vectorsOf(rows int) int { return ceilDiv(rows, m.rowsPerVector
 
 // gatheredColumns is the columns that Gather writes: inputs, targets, and the rest of the last chunk.
 func (m *Machine) gatheredColumns() int {
-	return m.chunks(m.Recipe.Model.Inputs+m.Recipe.Model.Outputs) * opcode.ChunkBytes / m.Set.ElementBytes
+	return m.chunks(m.Recipe.Model.Inputs+m.Recipe.Model.Targets()) * opcode.ChunkBytes / m.Set.ElementBytes
 }
 
 func (m *Machine) chunks(elements int) int {
@@ -113,7 +113,7 @@ const cacheBudget, leastCache, laneCache = 96 << 20, 4 << 20, 384 << 10
 // gets long tiles instead, so that each weight that is fetched serves many rows.
 func (m *Machine) chooseTile() int {
 	model := m.Recipe.Model
-	features := model.Inputs + model.Outputs
+	features := model.Inputs + model.Targets()
 	for _, z := range expr.NetInputs(model.Net) {
 		features += 2 * z.Width
 	}

@@ -29,9 +29,9 @@ func (l *Layout) RowSize() int { return l.RowStride * l.Size }
 // CheckData refuses data of another shape than the recipe's.
 func (l *Layout) CheckData(data *engine.Data) error {
 	model := l.Recipe.Model
-	if data.Counts() != l.Recipe.Counts || data.Table.Inputs != model.Inputs || data.Table.Targets != model.Outputs {
+	if data.Counts() != l.Recipe.Counts || data.Table.Inputs != model.Inputs || data.Table.Targets != model.Targets() {
 		return fmt.Errorf("a run has %v rows of %d inputs and %d targets, and its cohort %v of %d and %d",
-			data.Counts(), data.Table.Inputs, data.Table.Targets, l.Recipe.Counts, model.Inputs, model.Outputs)
+			data.Counts(), data.Table.Inputs, data.Table.Targets, l.Recipe.Counts, model.Inputs, model.Targets())
 	}
 	return nil
 }

@@ -43,7 +43,7 @@ func SizeOf(precision kernels.Precision) int {
 func New(recipe kernels.Recipe, p *program.Program) *Layout {
 	l := &Layout{
 		Recipe: recipe, Program: p, Size: SizeOf(recipe.Precision), Reported: append([]*expr.Var{p.Status, p.Epochs}, p.Outputs...),
-		Vector: Pad(recipe.Model.Weights), Log: Pad(p.LogLimit), RowStride: Pad(recipe.Model.Inputs + recipe.Model.Outputs),
+		Vector: Pad(recipe.Model.Weights), Log: Pad(p.LogLimit), RowStride: Pad(recipe.Model.Inputs + recipe.Model.Targets()),
 	}
 	if l.Shuffled() {
 		l.Shuffles = program.NewShuffler(recipe.Counts[kernels.Train]).Tables
