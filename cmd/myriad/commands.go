@@ -15,6 +15,7 @@ var commands = []command{
 	rankCommand,
 	reportCommand,
 	predictCommand,
+	evaluateCommand,
 	exportCommand,
 	studyCommand,
 	benchCommand,

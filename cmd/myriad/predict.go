@@ -31,10 +31,7 @@ var predictCommand = command{
 			if err != nil {
 				return err
 			}
-			if source.Path = operands[1]; source.Path == "-" {
-				source.Path, source.Reader = "", os.Stdin
-			}
-			summary, err := m.WriteCSV(ctx, os.Stdout, source)
+			summary, err := m.WriteCSV(ctx, os.Stdout, withOperand(source, operands[1]))
 			if err != nil {
 				return err
 			}
@@ -44,6 +41,16 @@ var predictCommand = command{
 			return nil
 		}
 	},
+}
+
+// withOperand makes a source read a file, or standard input for "-".
+func withOperand(source dataset.Source, operand string) dataset.Source {
+	if operand == "-" {
+		source.Reader = os.Stdin
+	} else {
+		source.Path = operand
+	}
+	return source
 }
 
 func addModelFlags(flags *pflag.FlagSet) *sweep.ModelChoice {

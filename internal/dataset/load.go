@@ -45,7 +45,7 @@ func (l *loader) note(format string, args ...any) {
 
 func loadTable(ctx context.Context, spec *Spec) (*Problem, error) {
 	l := &loader{spec: spec, schema: Schema{
-		Missing: spec.Missing, NotMissing: spec.NotMissing, CaseSensitive: spec.CaseSensitive, DecimalCommas: spec.Decimal == ",",
+		Missing: spec.Missing, NotMissing: spec.NotMissing, CaseSensitive: spec.CaseSensitive, KeepTotals: spec.KeepTotals, DecimalCommas: spec.Decimal == ",",
 	}}
 	source := Source{Path: spec.Path, Columns: spec.Columns, Decimal: spec.Decimal, Encoding: spec.Encoding, Sheet: spec.Sheet}
 	reader, err := openSource(source, table.Options{Wanted: spec.Target, Missing: l.schema.missingWords()})

@@ -13,15 +13,18 @@ type Schema struct {
 	Inputs []Input `json:"inputs"`
 	// Targets names the target columns.
 	Targets []string `json:"targets"`
+	// TargetTimes has, for each target that is a time, what [Input.Time] says of an input.
+	TargetTimes map[string]string `json:"target_times,omitempty"`
 	// Classes holds a classification's labels, in the order of the outputs.
 	// Where several targets are one-of-n classes, their names are the labels.
 	Classes []string `json:"classes,omitempty"`
 	// WeightColumn names the column that held the rows' weights, if one did.
 	WeightColumn string `json:"weight_column,omitempty"`
-	// Missing, NotMissing and CaseSensitive are those of the [Spec].
+	// Missing, NotMissing, CaseSensitive and KeepTotals are those of the [Spec].
 	Missing       []string `json:"missing,omitempty"`
 	NotMissing    []string `json:"not_missing,omitempty"`
 	CaseSensitive bool     `json:"case_sensitive,omitempty"`
+	KeepTotals    bool     `json:"keep_totals,omitempty"`
 	// MissingCommas is true where the numbers among Missing have decimal commas, as the data's had.
 	MissingCommas bool `json:"missing_commas,omitempty"`
 	// DecimalCommas is true where the spec set that mark. New rows then need it again to say what "1.234" is.

@@ -52,13 +52,15 @@ type streamed struct {
 }
 
 // Open finds the schema's inputs in a table, by name. Other columns are passed over.
-func (s *Schema) Open(source Source) (*Stream, error) {
+func (s *Schema) Open(source Source) (*Stream, error) { return s.open(source, true) }
+
+func (s *Schema) open(source Source, everyRow bool) (*Stream, error) {
 	var names []string
 	commas := s.DecimalCommas
 	for _, input := range s.Inputs {
 		names, commas = append(names, input.Name), commas || input.Decimal == ","
 	}
-	reader, err := openSource(source, table.Options{Wanted: names, Missing: s.missingWords(), MissingNumbers: s.MissingNumbers(), DoubtPoints: commas, EveryRow: true})
+	reader, err := openSource(source, table.Options{Wanted: names, Missing: s.missingWords(), MissingNumbers: s.MissingNumbers(), DoubtPoints: commas, EveryRow: everyRow})
 	if err != nil {
 		return nil, err
 	}

@@ -13,6 +13,7 @@ func (l *loader) readTargets(targets []*table.Column) ([]int32, error) {
 	for _, target := range targets {
 		l.schema.Targets = append(l.schema.Targets, target.Name)
 		c, use := l.takeCensus(target), l.uses[target.Index]
+		l.schema.noteTargetTime(target.Name, use.time)
 		// A word among a classification's numbers is one more class.
 		isLabels := len(targets) == 1 && !use.numeric && (l.spec.Task == Classification && c.words > 0 || l.spec.Task == "" && l.takeAsCodes(target, c))
 		if !isLabels && c.numeric() || use.numeric || l.spec.Task == Regression || len(targets) > 1 {

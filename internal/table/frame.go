@@ -70,6 +70,11 @@ func WordOf(value float64) int {
 
 // ReadAll reads the rest of the table, with a mode for each column.
 func (r *Reader) ReadAll(ctx context.Context, modes []Mode) (*Frame, error) {
+	return r.VisitAll(ctx, modes, func([]Cell) error { return nil })
+}
+
+// VisitAll is [Reader.ReadAll], and also gives each row's cells to visit.
+func (r *Reader) VisitAll(ctx context.Context, modes []Mode, visit func([]Cell) error) (*Frame, error) {
 	frame := &Frame{Reader: r, Columns: make([]*Column, len(modes))}
 	var kept []*Column
 	for i, mode := range modes {
@@ -92,6 +97,9 @@ func (r *Reader) ReadAll(ctx context.Context, modes []Mode) (*Frame, error) {
 		}
 		if end {
 			return frame, nil
+		}
+		if err := visit(cells); err != nil {
+			return nil, err
 		}
 		for _, column := range kept {
 			value, err := column.read(r, len(frame.Lines), &cells[column.Index])
