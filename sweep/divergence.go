@@ -10,6 +10,7 @@ import (
 	"github.com/myriad/myriad/internal/engine"
 	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/kernels"
+	"github.com/myriad/myriad/sweep/internal/plan"
 )
 
 const (
@@ -52,7 +53,7 @@ func (f *Folder) targetVariance(problem int) float64 {
 			}
 			scaling := engine.Data{Columns: details.Columns}
 			for target := range f.stored.Family(c).Coding.Outputs {
-				variance = max(variance, math.Pow(scaling.Affine(f.stored.Problem(c).Width()+target).Scale, -2))
+				variance = max(variance, math.Pow(scaling.Affine(plan.Inputs(f.stored, c)+target).Scale, -2))
 			}
 		}
 		if variance > 0 {

@@ -61,14 +61,14 @@ func (f *Folder) Model(choice ModelChoice) (*model.Model, error) {
 	}
 	problem, family := f.stored.Problem(c), f.stored.Family(c)
 	precision, _ := f.stored.Choice(c, "precision").(string)
-	m := &model.Model{Schema: problem.Schema, Coding: family.Coding, Precision: kernels.Precision(precision)}
+	m := &model.Model{Schema: problem.Schema, Coding: family.Coding, Encoding: plan.Encoding(f.stored, c), Precision: kernels.Precision(precision)}
 	m.Output, _ = f.stored.Choice(c, "output").(string)
 	if _, own := f.stored.Choice(c, "graph").(string); own {
 		m.Graph, m.Settings, err = (&plan.Graphs{Folder: f.stored, Own: choice.Graphs}).Of(c)
 		if err != nil {
 			return nil, badinput.At(f.Dir, "%w", err)
 		}
-	} else if m.Network, err = plan.Layers(f.Choices(c), problem.Width(), family.Coding.Outputs); err != nil {
+	} else if m.Network, err = plan.Layers(f.Choices(c), plan.Inputs(f.stored, c), family.Coding.Outputs); err != nil {
 		return nil, fmt.Errorf("%s: %w", f.Dir, err)
 	}
 	for _, run := range runs {

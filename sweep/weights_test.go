@@ -55,6 +55,9 @@ sigma = 0.05
 optimizer = ["sgd", "adam", "lion", "muon"]
 batch = 1000
 [[method]]
+optimizer = "lm"
+inputs = ["robust", "piecewise"]
+[[method]]
 preset = "bayesian"
 epochs = 20
 [[method]]

@@ -6,7 +6,9 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/myriad/myriad/internal/dataset"
 	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/expr"
 	"github.com/myriad/myriad/internal/mlp"
 	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/internal/reference"
@@ -69,7 +71,26 @@ func (s *suite) training(t *testing.T) {
 		configuration, recipe := c.problem.Configure(t, with(c.choices, optim.Choices{"precision": "float64"}), nil)
 		s.compareTraining(t, c.name, c.problem, recipe, configuration.Settings)
 	}
+	s.clippedInputs(t)
 	s.ownStep(t)
+}
+
+// clippedInputs trains networks whose first products are of a function of the inputs.
+func (s *suite) clippedInputs(t *testing.T) {
+	for _, c := range []struct {
+		encoding dataset.Encoding
+		choices  optim.Choices
+	}{
+		{dataset.Robust, optim.Choices{"epochs": 6, "sigma": 0.05}},
+		{dataset.Piecewise, optim.Choices{"optimizer": "sgd", "batch": 1, "rate": 0.1, "epochs": 4}},
+	} {
+		configuration, recipe := regression.Configure(t, with(c.choices, optim.Choices{"precision": "float64"}), nil)
+		doubled := func(z *expr.Node) *expr.Node { return c.encoding.Clip()(expr.Map(expr.Add, z, z)) } // the data lie within ±1
+		if err := recipe.Model.ClipInputs(doubled); err != nil {
+			t.Fatal(err)
+		}
+		s.compareTraining(t, string(c.encoding)+" inputs", regression, recipe, configuration.Settings)
+	}
 }
 
 // compareTraining compares whole runs with the reference backend's, in float64. The runs of a cohort differ in data, seed and length.

@@ -40,7 +40,7 @@ type Problem struct {
 	signed    bool // the one target is ±1 whatever the output unit
 
 	mutex sync.Mutex
-	views map[Coding]*View
+	views map[viewKey]*View
 }
 
 // Load reads or generates the data of a spec. Faults in the spec or the data are [badinput.Error]s.

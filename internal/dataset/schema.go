@@ -62,7 +62,7 @@ func (in Input) mark() byte { return (in.Decimal + "\x00")[0] }
 // Width is the number of table columns that the input takes.
 func (in Input) Width() int { return max(1, len(in.Categories)) }
 
-// Width is the number of inputs that a network has.
+// Width is the number of table columns that the inputs take.
 func (s *Schema) Width() (width int) {
 	for _, input := range s.Inputs {
 		width += input.Width()
@@ -70,7 +70,7 @@ func (s *Schema) Width() (width int) {
 	return width
 }
 
-// ColumnNames names each input of a network: "age", "colour=red".
+// ColumnNames names each of those columns: "age", "colour=red".
 func (s *Schema) ColumnNames() []string {
 	var names []string
 	for _, input := range s.Inputs {

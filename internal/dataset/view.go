@@ -1,11 +1,13 @@
 package dataset
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/myriad/myriad/internal/engine"
+	"github.com/myriad/myriad/internal/table"
 	"github.com/myriad/myriad/kernels"
 )
 
@@ -15,13 +17,22 @@ const (
 	cacheBytes = 128 << 20
 )
 
-// A View is a problem with its targets coded for one kind of output unit. It is safe for concurrent use.
+// A View is a problem with its targets coded for one kind of output unit, and its inputs in one encoding. It is safe for concurrent use.
 type View struct {
 	Coding
+	encoding Encoding
+	// sources is the schema's for the encoding.
+	sources []int
 	problem *Problem
-	table   func() *engine.Table
-	scaler  scaler
-	cache   []atomic.Pointer[replicate] // replicate k is in slot k mod len
+	// table is the problem's in the coding, and repeated the same with a column for each input of the network.
+	table, repeated func() *engine.Table
+	scaler          scaler
+	cache           []atomic.Pointer[replicate] // replicate k is in slot k mod len
+}
+
+type viewKey struct {
+	coding   Coding
+	encoding Encoding
 }
 
 type replicate struct {
@@ -36,29 +47,51 @@ func (p *Problem) View(output string) (*View, error) {
 	if err != nil {
 		return nil, err
 	}
+	return p.view(viewKey{coding, Standard}, sync.OnceValue(func() *engine.Table { return p.recode(coding) })), nil
+}
+
+// Encoded is the view with its inputs in an encoding. It fails if that would make too large a table.
+func (v *View) Encoded(encoding Encoding) (*View, error) {
+	p := v.problem
+	if width := p.EncodedWidth(encoding); width > p.Width() {
+		if err := table.CheckSize(p.Name+", with a column for each bin", p.Rows, width+v.Outputs); err != nil {
+			return nil, err
+		}
+	}
+	return p.view(viewKey{v.Coding, cmp.Or(encoding, Standard)}, v.table), nil
+}
+
+// Inputs is the number of inputs that a network has.
+func (v *View) Inputs() int { return len(v.sources) }
+
+func (p *Problem) view(key viewKey, coded func() *engine.Table) *View {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if p.views == nil {
-		p.views = map[Coding]*View{}
+		p.views = map[viewKey]*View{}
 	}
-	if p.views[coding] == nil {
-		p.views[coding] = p.newView(coding)
+	if p.views[key] == nil {
+		p.views[key] = p.newView(key, coded)
 	}
-	return p.views[coding], nil
+	return p.views[key]
 }
 
-func (p *Problem) newView(coding Coding) *View {
-	columns := p.Width() + coding.Outputs
+func (p *Problem) newView(key viewKey, coded func() *engine.Table) *View {
+	sources := p.Sources(key.encoding)
+	columns := len(sources) + key.coding.Outputs
 	bytes := 4*p.Rows + 24*columns
 	if p.Fresh {
 		bytes = 12 * p.Rows * columns // the table, and a backend's float32 copy
 	}
 	return &View{
-		Coding:  coding,
-		problem: p,
-		table:   sync.OnceValue(func() *engine.Table { return p.recode(coding) }),
-		scaler:  newScaler(p, coding),
-		cache:   make([]atomic.Pointer[replicate], min(cacheSlots, 1+cacheBytes/bytes)),
+		Coding:   key.coding,
+		encoding: key.encoding,
+		sources:  sources,
+		problem:  p,
+		table:    coded,
+		repeated: sync.OnceValue(func() *engine.Table { return RepeatColumns(coded(), sources) }),
+		scaler:   newScaler(p, key.coding),
+		cache:    make([]atomic.Pointer[replicate], min(cacheSlots, 1+cacheBytes/bytes)),
 	}
 }
 
@@ -107,13 +140,16 @@ func (v *View) Replicate(k int) *engine.Data {
 	}
 	entry.once.Do(func() {
 		data := &entry.data
+		var plain *engine.Table
 		if v.problem.Fresh {
-			data.Table = v.problem.draw(k)
+			plain = v.problem.draw(k)
+			data.Table = RepeatColumns(plain, v.sources)
 		} else {
-			data.Table = v.table()
+			plain, data.Table = v.table(), v.repeated()
 		}
 		data.Rows = v.problem.split.rows(k)
-		data.Columns = v.scaler.fit(data.Table, data.Rows[kernels.Train])
+		train := data.Rows[kernels.Train]
+		data.Columns = v.encoding.fit(v.problem.Inputs, plain, train, v.scaler.fit(plain, train))
 	})
 	return &entry.data
 }

@@ -25,8 +25,9 @@ type Model struct {
 	Layers []expr.Block
 	// Starts lists the groups of weights that have a start of their own.
 	Starts []Start
-	// Source is what the model was lowered from.
+	// Source is what the model was lowered from, and Clip any function that [Model.ClipInputs] then put before it.
 	Source any
+	Clip   func(*expr.Node) *expr.Node
 }
 
 // A Start makes Count weights, from Offset on, start uniform in Centre ± Spread.
@@ -83,9 +84,9 @@ func (m *Model) WeightsNode() *expr.Node {
 // InputsInUse reports, for each input, whether any of the weights that leave it is not zero.
 // An input that the network uses other than through a product counts as in use.
 func (m *Model) InputsInUse(weights []float64) []bool {
-	used := make([]bool, m.Inputs)
+	used, inputs := make([]bool, m.Inputs), m.InputNodes()
 	for _, n := range expr.Order(m.Net) {
-		if !slices.ContainsFunc(n.Args, func(arg *expr.Node) bool { return arg.Op == expr.Input }) {
+		if inputs[n] || !slices.ContainsFunc(n.Args, func(arg *expr.Node) bool { return inputs[arg] }) {
 			continue
 		}
 		if n.Op != expr.Product {

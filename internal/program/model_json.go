@@ -25,7 +25,7 @@ type modelJSON struct {
 	Weighted bool           `json:"weighted,omitempty"`
 }
 
-// MarshalJSON writes all that the model computes, which is all but its Source and Layers. Equal models give equal text.
+// MarshalJSON writes all that the model computes, which is all but its Source, Clip and Layers. Equal models give equal text.
 func (m *Model) MarshalJSON() ([]byte, error) {
 	nodes, roots := expr.Encode(m.Net, m.Output, m.Loss)
 	return json.Marshal(modelJSON{m.Inputs, m.Outputs, m.Weights, m.Settings, m.Starts, nodes, roots[0], roots[1], roots[2], m.Weighted})

@@ -42,6 +42,7 @@ func (Backend) Train(ctx context.Context, cohorts ...*engine.Cohort) error {
 			return err
 		}
 		tapes := NewOracle(cohort.Model.Source.(graph.Definition), cohort.Precision)
+		tapes.clip = cohort.Model.Clip
 		for i := range cohort.Runs {
 			result, err := (&interpreter{recipe: cohort.Recipe, program: compiled, tapes: tapes, run: cohort.Run(i)}).train(ctx)
 			if err == nil {

@@ -18,6 +18,8 @@ type Oracle struct {
 	definition graph.Definition
 	precision  kernels.Precision
 	tapes      map[int]*tape // by the number of rows, since a graph has fixed shapes
+	// clip, if not nil, is applied to each input first.
+	clip func(*expr.Node) *expr.Node
 }
 
 // Values are what an oracle gives. Net is row-major.
@@ -28,7 +30,7 @@ type Values struct {
 
 // NewOracle returns the oracle of a definition.
 func NewOracle(definition graph.Definition, precision kernels.Precision) *Oracle {
-	return &Oracle{definition, precision, map[int]*tape{}}
+	return &Oracle{definition: definition, precision: precision, tapes: map[int]*tape{}}
 }
 
 // A tape is a graph with its gradient, ready to run. Values are taken with Read, or the machine would overwrite them.
@@ -71,6 +73,9 @@ func (o *Oracle) At(data *engine.Data, rows []int32, weights []float64, settings
 		return result, err
 	}
 	values := map[*G.Node][]float64{t.X: columns(data, rows, expr.Input), t.Target: columns(data, rows, expr.Target)}
+	for i := 0; o.clip != nil && i < len(values[t.X]); i++ {
+		values[t.X][i] = o.clip(expr.Number(values[t.X][i])).Value // an expression of constants folds to one
+	}
 	for _, parameter := range t.Parameters {
 		size := parameter.Shape().TotalSize()
 		values[parameter], weights = weights[:size], weights[size:]

@@ -74,7 +74,7 @@ func (m *Model) digits() []int {
 	}
 	for j := range digits {
 		if digits[j] = 8; !m.classifies() {
-			column := m.Members[0].Columns[m.Schema.Width()+j]
+			column := m.Members[0].Columns[m.inputs()+j]
 			digits[j] += int(min(9, math.Log10(max(1, math.Abs(column.Shift*column.Scale)))))
 		}
 	}

@@ -25,6 +25,7 @@ type document struct {
 	Version int `json:"format_version"`
 	dataset.Schema
 	Coding     dataset.Coding    `json:"coding"`
+	Encoding   dataset.Encoding  `json:"input_encoding,omitempty"`
 	Activation string            `json:"activation"`
 	Output     string            `json:"output"`
 	Shortcuts  bool              `json:"shortcuts"`
@@ -58,7 +59,7 @@ func (m *Model) WriteJSON(w io.Writer) error {
 	}
 	layers, layered := m.Network.(mlp.Layers)
 	d := document{
-		Version: formatVersion, Schema: m.Schema, Coding: m.Coding,
+		Version: formatVersion, Schema: m.Schema, Coding: m.Coding, Encoding: m.Encoding,
 		Activation: layers.Activation, Output: m.Output, Shortcuts: layers.Shortcuts, Precision: m.Precision,
 	}
 	if !layered {
@@ -102,6 +103,7 @@ type Start struct {
 	Layers []mlp.Layer
 	// The rest is zero unless the file is an exported model.
 	Schema             dataset.Schema
+	Encoding           dataset.Encoding
 	Activation, Output string
 	Shortcuts          bool
 }
@@ -117,7 +119,7 @@ func ReadStart(path string) (*Start, error) {
 	case len(d.Layers) == 0:
 		return nil, badinput.At(path, `it has no "layers"`)
 	}
-	return &Start{Layers: d.Layers, Schema: d.Schema, Activation: d.Activation, Output: d.Output, Shortcuts: d.Shortcuts}, nil
+	return &Start{Layers: d.Layers, Schema: d.Schema, Encoding: d.Encoding, Activation: d.Activation, Output: d.Output, Shortcuts: d.Shortcuts}, nil
 }
 
 func readDocument(path string) (*document, error) {
@@ -158,7 +160,7 @@ func (d *document) model() (*Model, error) {
 	if len(networks) == 0 {
 		networks = []network{d.network}
 	}
-	m := &Model{Schema: d.Schema, Coding: d.Coding, Graph: d.Graph, Settings: d.Settings, Output: d.Output, Precision: d.Precision}
+	m := &Model{Schema: d.Schema, Coding: d.Coding, Encoding: d.Encoding, Graph: d.Graph, Settings: d.Settings, Output: d.Output, Precision: d.Precision}
 	layers, err := d.layers(networks[0].Layers)
 	if err != nil {
 		return nil, err
@@ -182,7 +184,7 @@ func (d *document) model() (*Model, error) {
 
 // layers is the network that has the shape of some weights.
 func (d *document) layers(weights []mlp.Layer) (mlp.Layers, error) {
-	layers := mlp.Layers{Inputs: d.Width(), Outputs: d.Coding.Outputs, Activation: d.Activation, Output: d.Output, Shortcuts: d.Shortcuts}
+	layers := mlp.Layers{Inputs: d.EncodedWidth(d.Encoding), Outputs: d.Coding.Outputs, Activation: d.Activation, Output: d.Output, Shortcuts: d.Shortcuts}
 	for i, layer := range weights {
 		if len(layer.Bias) == 0 {
 			return layers, fmt.Errorf("layer %d has no units", i+1)

@@ -21,6 +21,8 @@ import (
 type Model struct {
 	Schema dataset.Schema
 	Coding dataset.Coding
+	// Encoding is the value of the key inputs, or empty for "standard". A Graph includes its clip.
+	Encoding dataset.Encoding
 	// Network is the built-in layers or a user's own graph. Where it is nil, Graph is the network in its lowered form,
 	// with the values of its Settings.
 	Network  graph.Network
@@ -52,6 +54,8 @@ func (m *Model) check() error {
 		return badinput.Errorf(`the precision %q is neither "float32" nor "float64"`, m.Precision)
 	case !slices.Contains(graph.OutputUnits(), m.Output):
 		return badinput.Errorf("the output %q is not one of %q", m.Output, graph.OutputUnits())
+	case m.Encoding != "" && !slices.Contains(dataset.Encodings, m.Encoding):
+		return badinput.Errorf("the input encoding %q is not one of %q", m.Encoding, dataset.Encodings)
 	case m.Schema.Task != dataset.Regression && m.Schema.Task != dataset.Classification:
 		return badinput.Errorf(`the task %q is neither "classification" nor "regression"`, m.Schema.Task)
 	case m.Schema.Task == dataset.Regression && (outputs < 1 || outputs != len(m.Schema.Targets)):
@@ -70,7 +74,7 @@ func (m *Model) check() error {
 }
 
 func (m *Model) checkMember(member Member) error {
-	inputs := m.Schema.Width()
+	inputs := m.inputs()
 	if columns := inputs + m.Coding.Outputs; len(member.Columns) != columns {
 		return badinput.Errorf("the scaling has %d columns, but the model has %d inputs and outputs", len(member.Columns), columns)
 	}
@@ -83,6 +87,9 @@ func (m *Model) checkMember(member Member) error {
 	return nil
 }
 
+// inputs is the number of inputs that the network has.
+func (m *Model) inputs() int { return m.Schema.EncodedWidth(m.Encoding) }
+
 func (m *Model) classifies() bool { return m.Schema.Task == dataset.Classification }
 
 // lower checks the model, and returns the graph from which both predictions and ONNX are made.
@@ -90,11 +97,14 @@ func (m *Model) lower() (*program.Model, error) {
 	if err := m.check(); err != nil {
 		return nil, err
 	}
-	lowered, inputs := m.Graph, m.Schema.Width()
+	lowered, inputs := m.Graph, m.inputs()
 	if m.Network != nil {
 		var err error
 		if lowered, err = graph.Lower(graph.Definition{Network: m.Network, Inputs: inputs, Outputs: m.Coding.Outputs, Output: m.Output, Loss: "squared"}); err != nil {
 			return nil, badinput.Errorf("%w", err)
+		}
+		if err := lowered.ClipInputs(m.Encoding.Clip()); err != nil {
+			return nil, err
 		}
 	}
 	if layers, ok := m.Network.(mlp.Layers); ok && layers.Inputs != inputs || lowered.Inputs != inputs || lowered.Outputs != m.Coding.Outputs {

@@ -111,16 +111,28 @@ func variants(t testing.TB, columns []dataset.Column) []variant {
 			}
 		}
 	}
+	for i, encoding := range slices.Repeat([]dataset.Encoding{dataset.Robust, dataset.Piecewise}, 2) {
+		spec := dataset.Spec{Columns: columns, Target: []string{"y"}, Ignore: []string{"z"}, Missing: []string{"-999"}}
+		layers := mlp.Layers{Hidden: []int{4}, Activation: "tanh", Output: "linear", Shortcuts: i > 1}
+		all = append(all, newEncodedVariant(t, spec, layers, encoding, 1+i, random))
+		all[len(all)-1].name = fmt.Sprint(encoding, i)
+	}
 	return all
 }
 
 func newVariant(t testing.TB, spec dataset.Spec, layers mlp.Layers, members int, random *rand.Rand) variant {
+	return newEncodedVariant(t, spec, layers, "", members, random)
+}
+
+func newEncodedVariant(t testing.TB, spec dataset.Spec, layers mlp.Layers, encoding dataset.Encoding, members int, random *rand.Rand) variant {
 	p, err := dataset.Load(t.Context(), spec)
 	check(t, err)
 	view, err := p.View(layers.Output)
 	check(t, err)
-	layers.Inputs, layers.Outputs = p.Width(), view.Outputs
-	v := variant{model: &model.Model{Schema: p.Schema, Coding: view.Coding, Network: layers, Output: layers.Output, Precision: kernels.Float32}}
+	encoded, err := view.Encoded(encoding)
+	check(t, err)
+	layers.Inputs, layers.Outputs = encoded.Inputs(), view.Outputs
+	v := variant{model: &model.Model{Schema: p.Schema, Coding: view.Coding, Encoding: encoding, Network: layers, Output: layers.Output, Precision: kernels.Float32}}
 	pruned := 0.4 * float64(random.IntN(2))
 	for k := range members {
 		weights := make([]float64, layers.Weights())
@@ -129,7 +141,7 @@ func newVariant(t testing.TB, spec dataset.Spec, layers mlp.Layers, members int,
 				weights[i] = 0.6 * random.NormFloat64()
 			}
 		}
-		v.model.Members = append(v.model.Members, model.Member{Run: fmt.Sprint("r", k), Columns: view.Replicate(k).Columns, Weights: weights})
+		v.model.Members = append(v.model.Members, model.Member{Run: fmt.Sprint("r", k), Columns: encoded.Replicate(k).Columns, Weights: weights})
 	}
 	table := view.Replicate(0).Table
 	for row := range slices.Chunk(table.Values, table.Columns()) {
@@ -153,6 +165,16 @@ var units = map[string]func(float64) float64{
 func outputsByHand(m *model.Model, row []float64) []float64 {
 	network := m.Network.(mlp.Layers)
 	mean := make([]float64, network.Outputs)
+	if raw := row; m.Encoding == dataset.Piecewise { // the sample has no column of whole numbers
+		row = nil
+		for _, input := range m.Schema.Inputs {
+			if input.Categories == nil {
+				row, raw = append(row, slices.Repeat(raw[:1], 8)...), raw[1:]
+			} else {
+				row, raw = append(row, raw[:len(input.Categories)]...), raw[len(input.Categories):]
+			}
+		}
+	}
 	for _, member := range m.Members {
 		var x, y []float64
 		for j, value := range row {
@@ -160,6 +182,12 @@ func outputsByHand(m *model.Model, row []float64) []float64 {
 				x = append(x, column.Fill)
 			} else {
 				x = append(x, (value-column.Shift)*column.Scale)
+			}
+			switch m.Encoding {
+			case dataset.Robust:
+				x[j] /= math.Sqrt(1 + x[j]*x[j]/9)
+			case dataset.Piecewise:
+				x[j] = min(max(x[j], -1), 1)
 			}
 		}
 		for i, layer := range network.Split(member.Weights) {

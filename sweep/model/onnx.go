@@ -28,6 +28,9 @@ func (m *Model) WriteONNX(w io.Writer) error {
 	g, inside := &onnx.Graph{}, realType(m.Precision == kernels.Float64)
 	in, out := realType(doubleInputs != nil), realType(doubleTargets != nil)
 	raw := m.onnxInputs(g, in)
+	if lowered.Inputs > m.Schema.Width() {
+		raw = g.OpWith("Gather", onnx.Attributes{"axis": 1}, raw, g.Ints(m.Schema.Sources(m.Encoding)))
+	}
 	var sum onnx.Value
 	for i, member := range m.Members {
 		network := onnxNetwork{Graph: g, real: inside, weights: member.Weights, settings: m.Settings}
@@ -65,10 +68,11 @@ func (m *Model) WriteONNX(w io.Writer) error {
 // or are too small. With any such input, "numbers" holds doubles; with any such target, "prediction" does.
 func (m *Model) ONNXDoubles() (inputs, targets []string) {
 	// needsDoubles is true where rounding to float32 would move a scaled value by more than about 3e-5.
-	needsDoubles := func(column int, size float64, exact bool) bool {
+	needsDoubles := func(first, columns int, size float64, exact bool) bool {
 		return slices.ContainsFunc(m.Members, func(member Member) bool {
-			c := member.Columns[column]
-			return !exact && max(size, math.Abs(c.Shift))*math.Abs(c.Scale) > 1<<9 || math.Abs(c.Scale) > 0x1p90
+			return slices.ContainsFunc(member.Columns[first:][:columns], func(c engine.Affine) bool {
+				return !exact && max(size, math.Abs(c.Shift))*math.Abs(c.Scale) > 1<<9 || math.Abs(c.Scale) > 0x1p90
+			})
 		})
 	}
 	if m.check() != nil {
@@ -84,13 +88,13 @@ func (m *Model) ONNXDoubles() (inputs, targets []string) {
 		if m.Precision == kernels.Float32 { // a prediction too rounds what is left after the shift
 			size = 0
 		}
-		if input.Categories == nil && (needsDoubles(column, size, exact) || slices.ContainsFunc(m.Schema.MissingNumbers(), hidesAmong(input.Range))) {
+		if input.Categories == nil && (needsDoubles(column, m.Encoding.Width(input), size, exact) || slices.ContainsFunc(m.Schema.MissingNumbers(), hidesAmong(input.Range))) {
 			inputs = append(inputs, input.Name)
 		}
-		column += input.Width()
+		column += m.Encoding.Width(input)
 	}
 	for j, target := range m.Schema.Targets {
-		if !m.classifies() && needsDoubles(column+j, 0, false) {
+		if !m.classifies() && needsDoubles(column+j, 1, 0, false) {
 			targets = append(targets, target)
 		}
 	}
@@ -123,7 +127,7 @@ func describe(g *onnx.Graph, key string, names []string) {
 	g.Metadata(key, string(text))
 }
 
-// onnxInputs gives the unscaled columns of the network's inputs, as [dataset.Stream] does.
+// onnxInputs gives the unscaled columns of the table's inputs, as [dataset.Stream] does.
 func (m *Model) onnxInputs(g *onnx.Graph, of onnx.Type) onnx.Value {
 	var numeric, categorical []string
 	for _, input := range m.Schema.Inputs {

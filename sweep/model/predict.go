@@ -112,8 +112,10 @@ func (m *Model) stream(ctx context.Context, source dataset.Source, use func(data
 // A predictor serves one call.
 type predictor struct {
 	*Model
-	forward           *cpu.Predictor
+	forward *cpu.Predictor
+	// inputs is the length of a raw row, and sources the place in it of each input of the network.
 	inputs, batchRows int
+	sources           []int
 	rows              []int32 // 0, 1, 2, ...
 	origin, units     []float64
 }
@@ -124,7 +126,7 @@ func (m *Model) newPredictor() (*predictor, error) {
 		return nil, err
 	}
 	inputs := lowered.Inputs
-	p := &predictor{Model: m, inputs: inputs, batchRows: max(64, batchValues/(inputs+m.Coding.Outputs))}
+	p := &predictor{Model: m, inputs: m.Schema.Width(), sources: m.Schema.Sources(m.Encoding), batchRows: max(64, batchValues/(inputs+m.Coding.Outputs))}
 	for row := range p.batchRows {
 		p.rows = append(p.rows, int32(row))
 	}
@@ -132,6 +134,9 @@ func (m *Model) newPredictor() (*predictor, error) {
 		scale := 1.0
 		for _, member := range m.Members {
 			scale = max(scale, math.Abs(member.Columns[j].Scale))
+			if m.Encoding == dataset.Piecewise && member.Columns[j].Scale > column.Scale {
+				column = member.Columns[j] // the narrowest bin has most need of float32's digits
+			}
 		}
 		p.origin, p.units = append(p.origin, column.Shift), append(p.units, math.Ldexp(1, -math.Ilogb(scale)))
 	}
@@ -144,16 +149,17 @@ func (m *Model) newPredictor() (*predictor, error) {
 
 // predict averages the members' outputs, each in the targets' own units, for a batch of raw inputs.
 func (p *predictor) predict(inputs []float64) (*Predictions, error) {
-	table := &engine.Table{Inputs: p.inputs, Values: inputs, Origin: p.origin, Units: p.units}
+	table := dataset.RepeatColumns(&engine.Table{Inputs: p.inputs, Values: inputs}, p.sources)
+	table.Origin, table.Units = p.origin, p.units
 	width := p.Coding.Outputs
 	mean := make([]float64, table.Rows()*width)
 	for _, member := range p.Members {
-		data := &engine.Data{Table: table, Rows: [3][]int32{p.rows[:table.Rows()]}, Columns: member.Columns[:p.inputs]}
+		data := &engine.Data{Table: table, Rows: [3][]int32{p.rows[:table.Rows()]}, Columns: member.Columns[:table.Inputs]}
 		outputs, err := p.forward.Predict(member.Weights, data)
 		if err != nil {
 			return nil, err
 		}
-		for j, column := range member.Columns[p.inputs:] {
+		for j, column := range member.Columns[table.Inputs:] {
 			for i := j; i < len(mean); i += width {
 				mean[i] += outputs[i]/column.Scale + column.Shift
 			}

@@ -68,6 +68,9 @@ func (s *scorer) testRows(c int, runs []store.Record) ([]float64, error) {
 		return nil, err
 	}
 	view, err := s.view(c)
+	if err == nil {
+		view, err = view.Encoded(plan.Encoding(s.stored, c))
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -33,7 +33,7 @@ func (p *Problem) Survival(i int) ([]Survival, error) {
 	} else if !errors.Is(err, plan.ErrNoGraph) {
 		return nil, err
 	}
-	inputs := p.stored.Problem(c).Inputs
+	inputs, encoding := p.stored.Problem(c).Inputs, plan.Encoding(p.stored, c)
 	survival := make([]Survival, len(inputs))
 	var runs, weighed Number
 	for record := range p.stored.Replicates(c) {
@@ -50,13 +50,13 @@ func (p *Problem) Survival(i int) ([]Survival, error) {
 		}
 		first := 0
 		for i, input := range inputs {
-			if slices.Contains(details.Inputs[first:][:input.Width()], true) {
+			if slices.Contains(details.Inputs[first:][:encoding.Width(input)], true) {
 				survival[i].Runs++
 			}
 			if weigh {
-				survival[i].Weights += shareNotZero(details.Weights, blocks, first, input.Width())
+				survival[i].Weights += shareNotZero(details.Weights, blocks, first, encoding.Width(input))
 			}
-			first += input.Width()
+			first += encoding.Width(input)
 		}
 	}
 	for i, s := range survival {
@@ -67,8 +67,9 @@ func (p *Problem) Survival(i int) ([]Survival, error) {
 
 // blocksOnInputs lists the matrices of weights that multiply the whole row of inputs.
 func blocksOnInputs(model *program.Model) (blocks []expr.Block) {
+	inputs := model.InputNodes()
 	for _, n := range expr.Order(model.Net) {
-		if n.Op == expr.Product && n.Args[1].Op == expr.Input {
+		if n.Op == expr.Product && inputs[n.Args[1]] {
 			blocks = append(blocks, n.Blocks[0])
 		}
 	}

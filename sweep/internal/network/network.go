@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/myriad/myriad/graph"
+	"github.com/myriad/myriad/internal/dataset"
 	"github.com/myriad/myriad/internal/key"
 	"github.com/myriad/myriad/internal/mlp"
 )
@@ -20,7 +21,7 @@ const (
 	maxUnits  = 1_000_000
 )
 
-// The keys of the built-in networks. A file of starting weights replaces the defaults of the first four.
+// The keys of the built-in networks. A file of starting weights replaces the defaults of the first five.
 var (
 	keys = &key.Group{Owner: "myriad"}
 
@@ -28,6 +29,7 @@ var (
 	activation = key.Word(keys, "activation", "tanh", graph.Activations(), "the kind of hidden unit")
 	output     = key.Word(keys, "output", "", graph.OutputUnits(), "the kind of output unit").NoDefault()
 	shortcuts  = keys.Flag("shortcuts", false, "feed each layer from all earlier ones")
+	Inputs     = key.Word(keys, "inputs", dataset.Standard, dataset.Encodings, "how numbers enter the network").Neutral(dataset.Standard)
 	Init       = keys.Number("init", 0, 1e-30, 1e6, "the range of the first weights").NoDefault()
 	Start      = keys.Text("start", "", checkPath, "a file of first weights").NoDefault().NotInID()
 )
@@ -102,20 +104,21 @@ func (c *Catalogue) Keys() []*key.Key {
 type Shape struct {
 	Hidden, Activation, Output string
 	Shortcuts                  bool
+	Inputs                     dataset.Encoding
 	// Graph names a user's own network, in place of Hidden, Activation and Shortcuts. Variant lists its keys that are not settings.
 	Graph, Variant string
 }
 
 // DefaultShape holds the declared defaults, and the task's output unit.
 func DefaultShape(output string) Shape {
-	return Shape{Hidden: hidden.Default.(string), Activation: activation.Default.(string), Output: output}
+	return Shape{Hidden: hidden.Default.(string), Activation: activation.Default.(string), Output: output, Inputs: dataset.Standard}
 }
 
 // ReadLayers reads the keys that decide the shape of a built-in network.
 func ReadLayers(r *key.Resolver, defaults Shape) Shape {
 	return Shape{
 		Hidden: hidden.ReadOr(r, defaults.Hidden), Activation: activation.ReadOr(r, defaults.Activation),
-		Output: output.ReadOr(r, defaults.Output), Shortcuts: shortcuts.ReadOr(r, defaults.Shortcuts),
+		Output: output.ReadOr(r, defaults.Output), Shortcuts: shortcuts.ReadOr(r, defaults.Shortcuts), Inputs: Inputs.ReadOr(r, defaults.Inputs),
 	}
 }
 
@@ -125,7 +128,10 @@ func (c *Catalogue) Read(r *key.Resolver, defaults Shape) Shape {
 	if name == "" {
 		return ReadLayers(r, defaults)
 	}
-	return Shape{Graph: name, Output: output.ReadOr(r, defaults.Output), Variant: c.keysOf[name].Variant(r.ReadAll(c.keysOf[name]))}
+	return Shape{
+		Graph: name, Output: output.ReadOr(r, defaults.Output), Inputs: Inputs.ReadOr(r, defaults.Inputs),
+		Variant: c.keysOf[name].Variant(r.ReadAll(c.keysOf[name])),
+	}
 }
 
 // Layers is the network of a shape that has no Graph.
@@ -144,6 +150,13 @@ func (c *Catalogue) Definition(s Shape, inputs, outputs int) graph.Definition {
 
 // Describe is text like "30-8-4-2 tanh, softmax".
 func (s Shape) Describe(inputs, outputs int) string {
+	if s.Inputs != dataset.Standard {
+		return s.describeLayers(inputs, outputs) + ", " + string(s.Inputs) + " inputs"
+	}
+	return s.describeLayers(inputs, outputs)
+}
+
+func (s Shape) describeLayers(inputs, outputs int) string {
 	if s.Graph != "" {
 		return fmt.Sprintf("%d-%s-%d %s%s", inputs, s.Graph, outputs, s.Output, strings.ReplaceAll(s.Variant, "\n", ", "))
 	}

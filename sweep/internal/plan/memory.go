@@ -88,6 +88,9 @@ func (s *Sweep) resident() int64 {
 		for _, coding := range []dataset.Coding{loaded, g.view.Coding} {
 			add([2]any{problem, coding}, 8*rows*int64(problem.Width()+coding.Outputs))
 		}
+		if g.view.Inputs() > problem.Width() { // the table with a column for each bin
+			add([2]any{g.view, "repeated"}, 8*rows*int64(g.recipe.Model.Inputs+g.recipe.Model.Targets()))
+		}
 		add([2]any{g.view, g.recipe.Precision}, g.realBytes()*rows*int64(g.recipe.Model.Inputs+g.recipe.Model.Targets()))
 	}
 	return bytes

@@ -49,20 +49,23 @@ func (b *builder) network(problem int, r *key.Resolver) (*problemNetwork, error)
 	if err != nil {
 		return nil, &key.Error{Key: "output", Err: err}
 	}
+	if view, err = view.Encoded(shape.Inputs); err != nil {
+		return nil, &key.Error{Key: network.Inputs.Name, Err: err}
+	}
 	n := &problemNetwork{
-		Shape: shape, view: view, weighted: data.Weighted(), name: shape.Describe(data.Width(), view.Outputs),
-		definition: b.grid.Networks.Definition(shape, data.Width(), view.Outputs),
+		Shape: shape, view: view, weighted: data.Weighted(), name: shape.Describe(view.Inputs(), view.Outputs),
+		definition: b.grid.Networks.Definition(shape, view.Inputs(), view.Outputs),
 	}
 	if n.weighted {
 		n.name += ", weighted rows"
 	}
 	if shape.Graph == "" {
-		if err := b.countWeights(shape.Layers(data.Width(), view.Outputs).Weights()); err != nil {
+		if err := b.countWeights(shape.Layers(view.Inputs(), view.Outputs).Weights()); err != nil {
 			return nil, &key.Error{Key: "hidden", Err: err}
 		}
 	}
 	if from.path != "" {
-		if n.start, err = start.weightsFor(shape, data.Width(), view.Outputs); err != nil {
+		if n.start, err = start.weightsFor(shape, view.Inputs(), view.Outputs); err != nil {
 			return nil, &key.Error{Key: network.Start.Name, Err: err}
 		}
 		n.startHash = store.ContentName(fmt.Append(nil, n.start))
@@ -87,6 +90,19 @@ func (b *builder) countWeights(weights int) error {
 func Layers(choices map[string]any, inputs, outputs int) (mlp.Layers, error) {
 	r := key.NewResolver(choices)
 	return network.ReadLayers(r, network.DefaultShape("")).Layers(inputs, outputs), r.Err()
+}
+
+// Encoding is the value of the key inputs in configuration c of a folder. It is empty for the standard one.
+func Encoding(folder *store.Snapshot, c int) dataset.Encoding {
+	if name, _ := folder.Choice(c, network.Inputs.Name).(string); name != string(dataset.Standard) {
+		return dataset.Encoding(name)
+	}
+	return ""
+}
+
+// Inputs is the number of inputs of the network of configuration c.
+func Inputs(folder *store.Snapshot, c int) int {
+	return folder.Problem(c).EncodedWidth(Encoding(folder, c))
 }
 
 // defaultLoss is cross-entropy where the outputs are probabilities of classes.

@@ -39,6 +39,7 @@ func (b *builder) start(from startKey) (*start, error) {
 		}
 		s.layers, s.shape.Shortcuts = file.Layers, file.Shortcuts
 		s.shape.Activation, s.shape.Output = cmp.Or(file.Activation, s.shape.Activation), cmp.Or(file.Output, s.shape.Output)
+		s.shape.Inputs = cmp.Or(file.Encoding, s.shape.Inputs)
 		if len(file.Layers) > 0 {
 			var hidden []int
 			for _, layer := range file.Layers[:len(file.Layers)-1] {

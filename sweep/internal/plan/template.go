@@ -124,6 +124,9 @@ func (b *builder) lower(p *template) (lowered loweredModel, err error) {
 	if lowered.Model, err = graph.Lower(definition); err != nil {
 		return lowered, err
 	}
+	if err := lowered.ClipInputs(p.network.Inputs.Clip()); err != nil {
+		return lowered, err
+	}
 	if p.network.weighted {
 		if err := lowered.WeighRows(); err != nil {
 			return lowered, err
