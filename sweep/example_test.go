@@ -67,7 +67,7 @@ func ExampleRun() {
 	// Output:
 	// 32 runs
 	// scg hidden=6
-	// scg hidden=""
+	// scg linear
 }
 
 func ExampleLoadModel() {

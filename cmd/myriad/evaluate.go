@@ -63,7 +63,9 @@ type score struct {
 
 func scoresOf(m *model.Model, e *model.Evaluation) []score {
 	if m.Schema.Task == dataset.Regression {
-		return []score{{"rmse", "root mean squared error", e.RMSE, figure}, {"mae", "mean absolute error", e.MAE, figure}, {"r2", "R²", e.R2, figure}}
+		return []score{
+			{"rmse", "root mean squared error", e.RMSE, document.Number}, {"mae", "mean absolute error", e.MAE, document.Number}, {"r2", "R²", e.R2, figure},
+		}
 	}
 	auc, f1 := "mean AUC of the classes", "mean F1 of the classes"
 	if len(m.Schema.Classes) == 2 {
@@ -88,7 +90,7 @@ func writeEvaluation(w io.Writer, m *model.Model, e *model.Evaluation) error {
 		}
 		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(e.Importance[b], e.Importance[a]) })
 		for _, i := range order {
-			rows = append(rows, []string{m.Schema.Inputs[i].Name, figure(e.Importance[i])})
+			rows = append(rows, []string{m.Schema.Inputs[i].Name, document.Number(e.Importance[i])})
 		}
 		sections = append(sections, document.Section{Rows: rows})
 	}

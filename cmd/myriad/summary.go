@@ -28,7 +28,7 @@ func writeLeaders(w io.Writer, folder *sweep.Folder) error {
 		if leaders = slices.DeleteFunc(leaders, func(s sweep.Summary) bool { return s.DroppedOut }); len(leaders) == 0 {
 			continue
 		}
-		measure, show := "the root mean squared error", figure
+		measure, show := "the root mean squared error", document.Number
 		if problem.Task == dataset.Classification {
 			measure, show = "the share misclassified", percent
 		}
@@ -51,7 +51,7 @@ func writeLeaders(w io.Writer, folder *sweep.Folder) error {
 			if loss.Scaled {
 				score = leader.ScaledLoss
 			}
-			row := []string{folder.Label(leader.Configuration), runs, figure(math.Round(leader.Epochs)), figure(score)}
+			row := []string{folder.Label(leader.Configuration), runs, figure(math.Round(leader.Epochs)), document.Number(score)}
 			for _, part := range parts {
 				row = append(row, show(leader.Error[part]))
 			}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -171,6 +172,17 @@ func (p *Plan) Choices(c int) map[string]any {
 	return choices
 }
 
+// linear is the name of a network with no hidden layer.
+const linear = "linear"
+
+// ValueName is how a text value on an axis is shown to a reader.
+func ValueName(axis, value string) string {
+	if axis == "hidden" && value == "" {
+		return linear
+	}
+	return cmp.Or(value, `""`)
+}
+
 // Label names configuration c within its problem, as in "adam hidden=8x4 rate=0.01".
 func (p *Plan) Label(c int) string {
 	label := p.Method(c)
@@ -181,10 +193,12 @@ func (p *Plan) Label(c int) string {
 		case bool:
 			label += fmt.Sprintf(" %s=%t", p.Axes[axis], value)
 		case string:
-			if value == "" {
-				label += " " + p.Axes[axis] + `=""`
-			} else if value != p.Method(c) {
-				label += " " + p.Axes[axis] + "=" + value
+			switch name := ValueName(p.Axes[axis], value); {
+			case name == p.Method(c):
+			case name == linear && value == "":
+				label += " " + name
+			default:
+				label += " " + p.Axes[axis] + "=" + name
 			}
 		}
 	}

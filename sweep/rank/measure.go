@@ -3,10 +3,10 @@ package rank
 import (
 	"fmt"
 	"math"
-	"strconv"
 
 	"github.com/myriad/myriad/dataset"
 	"github.com/myriad/myriad/internal/badinput"
+	"github.com/myriad/myriad/internal/document"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/sweep"
 )
@@ -38,35 +38,33 @@ func (m Measure) AsError() Measure {
 // Format writes a value to four digits, a share as a percentage, and a dash where there is no value.
 func (m Measure) Format(value Number) string {
 	switch x := float64(value); {
-	case math.IsNaN(x):
-		return "-"
-	case m.IsShare():
+	case m.IsShare() && !math.IsNaN(x):
 		return fmt.Sprintf("%.2f%%", 100*x)
-	case (1e3 <= math.Abs(x) || m.Cost && x == math.Trunc(x)) && math.Abs(x) < 1e9:
+	case m.Cost && x == math.Trunc(x) && math.Abs(x) < 1e6:
 		return fmt.Sprintf("%.0f", x)
 	default:
-		return fmt.Sprintf("%#.4g", x)
+		return document.Number(x)
 	}
 }
 
 // FormatInterval writes "mean ± margin", with a sign if the mean is a difference.
 func (m Measure) FormatInterval(interval Interval, signed bool) string {
-	text := m.formatBeside(interval.Mean, interval.Margin)
+	text, margin := m.formatBeside(interval.Mean, interval.Margin)
 	if signed && interval.Mean > 0 {
 		text = "+" + text
 	}
 	if interval.Margin.Exists() {
-		text += " ± " + m.formatBeside(interval.Margin, interval.Margin)
+		text += " ± " + margin
 	}
 	return text
 }
 
-// formatBeside rounds a value at the second digit of its margin, where that makes a short number.
-func (m Measure) formatBeside(value, margin Number) string {
-	if m.IsShare() || !(1e-7 < margin && margin < 1e9 && math.Abs(float64(value)) < 1e9) {
-		return m.Format(value)
+// formatBeside writes a value and its margin, rounded alike.
+func (m Measure) formatBeside(value, margin Number) (valueText, marginText string) {
+	if m.IsShare() || !(margin > 0) {
+		return m.Format(value), m.Format(margin)
 	}
-	return strconv.FormatFloat(float64(value), 'f', max(0, 1-int(math.Floor(math.Log10(float64(margin))))), 64)
+	return document.Interval(float64(value), float64(margin))
 }
 
 // FormatP writes a p-value.

@@ -151,7 +151,8 @@ func (p *Problem) explainTies(s *scorer, leader series) error {
 	seeds, rows := difference.acrossSeeds().Spread, s.ofTable(difference.rows)
 	switch name, margin := p.folder.Label(p.order[first].Configuration), Number(rows.Margin(p.options.Level)); {
 	case rows.Variance > seeds.Variance:
-		p.note("More seeds would help little with %s: the table's rows alone leave ±%s on its difference.", name, p.Measure.formatBeside(margin, margin))
+		_, text := p.Measure.formatBeside(margin, margin)
+		p.note("More seeds would help little with %s: the table's rows alone leave ±%s on its difference.", name, text)
 	case seeds.Variance > 0:
 		p.note("More seeds would help with %s: most of the doubt about its difference comes from them.", name)
 	}

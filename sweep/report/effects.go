@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/sweep/rank"
 )
 
@@ -97,7 +98,7 @@ func (p *problem) effect(title, axis string, groups [][]observation, along scale
 	}}
 	var names []string
 	for _, group := range groups[:len(groups)-e.Omitted] {
-		e.Levels = append(e.Levels, p.level(group, along))
+		e.Levels = append(e.Levels, p.level(axis, group, along))
 		names = append(names, strings.TrimPrefix(axis+"="+e.Levels[len(names)].Name, "method="))
 	}
 	along.from, along.to = left, right
@@ -135,7 +136,7 @@ func groupByValue(seen []observation) (groups [][]observation) {
 	return merged
 }
 
-func (p *problem) level(group []observation, along scale) level {
+func (p *problem) level(axis string, group []observation, along scale) level {
 	first, last := group[0].value, group[len(group)-1].value
 	l := level{Name: fmt.Sprint(first), Median: "-", Configurations: len(group)}
 	switch _, isNumber := first.(float64); {
@@ -144,7 +145,7 @@ func (p *problem) level(group []observation, along scale) level {
 	case isNumber:
 		l.Name = fmt.Sprintf("%.6g", first)
 	case first == "":
-		l.Name = `""`
+		l.Name = store.ValueName(axis, "")
 	}
 	var scores []float64
 	for _, o := range group {
