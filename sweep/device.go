@@ -89,7 +89,8 @@ func automatic(sweep *plan.Sweep, earlier string) (kind, reason string) {
 	work := make([]cuda.Work, len(sweep.Cohorts))
 	for i, cohort := range sweep.Cohorts {
 		work[i] = cuda.Work{
-			Runs: cohort.Planned, Weights: cohort.Model.Weights, Rows: cohort.Counts[kernels.Train], Batch: cohort.Batch, Epochs: cohort.Epochs,
+			Runs: cohort.Planned, Weights: cohort.Model.Weights, Rows: cohort.Counts[kernels.Train], Batch: cohort.Batch,
+			Epochs: int(float64(cohort.Epochs) * max(cohort.MatrixCost, 1)), // as epochs of a gradient method
 		}
 	}
 	if cuda.Repays(work...) {

@@ -85,11 +85,12 @@ type Cohort struct {
 	kernels.Recipe
 	// Planned is the number of runs, and Epochs the most that one may take.
 	Planned, Epochs int
+	// MatrixCost is the most gradients that an epoch costs, if its method has matrices, and otherwise 0.
+	MatrixCost float64
 	// Name is the same for this recipe in any spec.
 	Name string
 
-	index        int
-	usesMatrices bool
+	index int
 }
 
 func (s *Sweep) formCohorts() {
@@ -104,7 +105,7 @@ func (s *Sweep) formCohorts() {
 		for _, cohort := range s.cohortOfEachSeed(g, func(counts [3]int) *Cohort {
 			key := cohortKey{g.template, counts}
 			if cohorts[key] == nil {
-				cohorts[key] = &Cohort{Recipe: g.recipe, index: len(s.Cohorts), usesMatrices: g.usesMatrices}
+				cohorts[key] = &Cohort{Recipe: g.recipe, index: len(s.Cohorts), MatrixCost: g.matrixCost}
 				cohorts[key].Counts = counts
 				cohorts[key].Name = store.ContentName(fmt.Appendln(nil, g.fingerprint, g.recipe.Precision, g.recipe.Batch, g.recipe.Shuffle, counts))
 				s.Cohorts = append(s.Cohorts, cohorts[key])

@@ -154,7 +154,7 @@ func (s *Backlog) Waves(on engine.Backend) (*Waves, error) {
 	// The factor 2 allows for the previous runs, which may not have been garbage-collected when the next are allocated.
 	fits := func(d *demand) bool { return 2*int64(threads)*d.perThread()+cached <= room }
 	for _, d := range s.demands(backend) {
-		if fits(&d) && !d.cohort.usesMatrices { // the bound leaves out matrices
+		if fits(&d) && d.cohort.MatrixCost == 0 { // the bound leaves out matrices
 			continue
 		}
 		var err error

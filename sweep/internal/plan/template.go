@@ -26,9 +26,9 @@ type template struct {
 
 	// The rest is set by trace.
 
-	recipe       kernels.Recipe
-	cost         program.Cost // of an epoch
-	usesMatrices bool
+	recipe     kernels.Recipe
+	cost       program.Cost // of an epoch
+	matrixCost float64      // as in [Cohort]
 	// fingerprint is the hash of the traced program, without its learning curve. It changes with myriad's own code,
 	// so it guards checkpoints and has no effect on run ids.
 	fingerprint string
@@ -87,7 +87,9 @@ func (p *template) compile() error {
 		return err
 	}
 	p.fingerprint, p.cost = store.ContentName([]byte(traced.String())), traced.Cost
-	p.usesMatrices = traced.UsesMatrices()
+	if traced.UsesMatrices() {
+		p.matrixCost = max(traced.Cost.Most, 1)
+	}
 	if !method.Own {
 		return nil
 	}
