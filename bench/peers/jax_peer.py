@@ -187,10 +187,10 @@ def measure(work: Workload, x: np.ndarray, y: np.ndarray, on_gpu: bool) -> Timin
         raise SystemExit(f"JAX runs on {jax.default_backend()}, which is not the device being compared")
     size = work.gpu if on_gpu else work.cpu
     runs = min(size.runs, 65536) if on_gpu else max(1, min(size.runs // 8, 256))
-    axes = ("units", "rows", "runs") if 0 < work.batch <= 16 else ("units", "rows")
+    axes: tuple[str, ...] = ("units", "rows", "runs") if 0 < work.batch <= 16 else ("units", "rows")
     chunks = {runs, max(1, runs // 16)}
     if work.optimizer == "lm":  # one run at a time can skip the Jacobian after a refusal
-        axes, chunks = axes[1:], {runs, 1}
+        axes, chunks = ("rows",), {runs, 1}
     probes = (False, True) if work.optimizer == "scg" else (False,)
     variants = [Variant(*choice) for choice in product(axes, chunks, probes)]
     short = max(3, size.epochs // (100 if on_gpu else 20))
