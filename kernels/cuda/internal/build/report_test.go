@@ -106,7 +106,7 @@ func (r reporter) count(t *testing.T, name string, k *build.Kernel) (counts, str
 		return counts{}.plus(float64(m.Team), hottestInnermost(loops, instructions).counts), "a row"
 	case m.Kind == mapping.Lane:
 		return counts{}.plus(1/float64(m.Rows), hottestInnermost(loops, multiplyAdds).counts), "a row"
-	case m.Kind == mapping.Grid:
+	case m.Kind == mapping.Grid, k.Layout.Program.UsesMatrices():
 		return hottestInnermost(loops, multiplyAdds).counts, "a thread's turn of the largest product"
 	}
 	// With the loops inside its stages unrolled, a Tile's loop over rows holds only the optimizer's loops over weights.
