@@ -72,6 +72,7 @@ gpu-bundle: cuda-toolkit
 	rm -rf dist/gpu && mkdir -p dist/gpu/peers
 	$(CUDA_ENV) go build -tags gpu -trimpath -ldflags '$(LDFLAGS) -s' -o dist/gpu/myriad ./cmd/myriad
 	$(CUDA_ENV) go test -tags gpu -trimpath -ldflags -s -c -o dist/gpu/cuda.test ./kernels/cuda
+	gzip dist/gpu/cuda.test
 	cp bench/peers/*.py dist/gpu/peers
 	cp $(CUDA_DIR)/bundle/run.sh $(CUDA_DIR)/bundle/host.toml examples/cancer.toml examples/gpu.toml examples/cancer.csv dist/gpu
 	echo '$(VERSION)' > dist/gpu/VERSION

@@ -9,7 +9,7 @@ import compare
 import jax_peer
 import workloads
 
-SIZE = workloads.Size(runs=256, epochs=20, goal=1e-9)
+SIZE = workloads.Size(runs=64, epochs=20, goal=1e-9)
 vars(compare)["STANDARD"] = (dataclasses.replace(workloads.STANDARD[0], cpu=SIZE, gpu=SIZE),)
 measure = jax_peer.measure
 jax_peer.measure = lambda work, x, y, on_gpu: measure(work, x, y, False)

@@ -20,6 +20,7 @@ limit=${LIMIT:-535} # seconds, which leaves five to stop
 python=${PYTHON:-python3}
 work=$(mktemp -d) || exit 2
 trap 'rm -rf "$work"' EXIT
+gunzip < "$here/cuda.test.gz" > "$work/cuda.test" && chmod +x "$work/cuda.test" || exit 2
 
 export MYRIAD_CACHE=${MYRIAD_CACHE:-${TMPDIR:-/tmp}/myriad-kernels-$UID} MYRIAD_COMMAND=$here/myriad MYRIAD_EXAMPLES=$here
 if [ -z "${CUDA_HOME-}" ] && nvcc=$(command -v nvcc); then
@@ -78,19 +79,19 @@ conformance() {
   local telling='^ *--- FAIL|^panic' mapping
   local -x MYRIAD_TEST_DEPTH=${DEPTH-each}
   if [ -z "$MYRIAD_TEST_DEPTH" ]; then # the mappings take turns in one test
-    step conformance "$telling" "$here/cuda.test" -test.v
+    step conformance "$telling" "$work/cuda.test" -test.v
     return
   fi
   for mapping in lane unit tile grid few; do
-    step "conformance-$mapping" "$telling" "$here/cuda.test" -test.v -test.run "^TestConformance$/^$mapping$" &
+    step "conformance-$mapping" "$telling" "$work/cuda.test" -test.v -test.run "^TestConformance$/^$mapping$" &
   done
-  step conformance-rest "$telling" "$here/cuda.test" -test.v -test.skip '^TestConformance$' &
+  step conformance-rest "$telling" "$work/cuda.test" -test.v -test.skip '^TestConformance$' &
   wait_for_steps
 }
 
 sanitize() {
   step "$1" 'SUMMARY|--- FAIL' compute-sanitizer --tool "$1" --error-exitcode 1 \
-    "$here/cuda.test" -test.v -test.run 'TestMappings|TestKeptProducts'
+    "$work/cuda.test" -test.v -test.run 'TestMappings|TestKeptProducts'
 }
 memcheck() { sanitize memcheck; }
 racecheck() { sanitize racecheck; }
