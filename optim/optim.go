@@ -30,8 +30,6 @@ type Kind struct {
 	// New, if not nil, takes the place of Optimizer, and makes one from the values of those keys. It suits keys
 	// that change what a step does, since optimizers that differ are compiled apart. Numbers reach [kernels.Step.Setting] without it.
 	New func(Choices) Optimizer
-	// Deprecated: Gradients has no effect. A step's work is counted from the calls that it makes.
-	Gradients int
 }
 
 // Define makes a kind of an optimizer.

@@ -3,7 +3,9 @@ package sweep_test
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -42,10 +44,30 @@ func TestCurvesHaveBothEnds(t *testing.T) {
 			}
 			last := curve[len(curve)-1]
 			keepsLastWeights := stop != "patience:1" && folder.Choices(record.Configuration)["stop"] == stop
-			if curve[0].Epoch != 1 || last.Epoch != record.Epochs || last.Gradients != record.Gradients ||
+			if curve[0].Epoch != 0 || curve[1].Epoch != 1 || last.Epoch != record.Epochs || last.Gradients != record.Gradients ||
 				keepsLastWeights && math.Abs(last.TrainLoss/record.Loss[0]-1) > 1e-4 {
 				t.Errorf("%s: %+v has the curve %v", stop, record, curve)
 			}
+		}
+	}
+}
+
+// The epochs of lm differ in cost, since it takes a new matrix only after a move.
+func TestAPointIsTheRecordOfARunThatEndsThere(t *testing.T) {
+	first := func(epochs int) (*sweep.Folder, sweep.Record) {
+		const spec = "seeds = 1\ndata.generator = 'finnoff:sin_3_n'\nnetwork.hidden = '5'\ntrain = { optimizer = 'lm', stop = 'none' }"
+		folder := run(t, parse(t, spec, fmt.Sprint("train.epochs=", epochs)), t.TempDir(), sweep.Options{Device: "cpu"})
+		return folder, slices.Collect(folder.Records())[0]
+	}
+	folder, whole := first(12)
+	details, err := folder.Details(whole)
+	must(t, err)
+	if len(details.Curve) < 6 || details.Curve[0].Epoch != 0 || details.Curve[1].Gradients < 1.05*whole.Gradients/12 {
+		t.Fatalf("%+v has the curve %v, which should begin at 0, with an epoch that costs more than the mean", whole, details.Curve)
+	}
+	for _, point := range details.Curve {
+		if _, ended := first(point.Epoch); point.Gradients != ended.Gradients || math.Abs(point.Train/ended.Loss[0]-1) > 1e-6 {
+			t.Errorf("the curve has %+v, and a run that ends there %+v", point, ended)
 		}
 	}
 }

@@ -22,8 +22,9 @@ var writeFixture = flag.Bool("write-fixture", false, "write the folder of the ne
 
 // The folders in testdata were written by the first release of each format. They never change, and every release must read them.
 func TestFormat1(t *testing.T) {
-	// Its records name no instruction set, and the results of that release had no such field.
+	// Its records name no instruction set, and the results of that release had no such field. Its points had no gradients.
 	checkFixture(t, 1, 8, func(text string) string {
+		text = regexp.MustCompile(`(\{\d+ \d+) \d+( [^ {}]+ [^ {}]+\})`).ReplaceAllString(text, "$1$2")
 		return regexp.MustCompile(`(?m),(instructions)?$`).ReplaceAllString(text, "")
 	})
 }

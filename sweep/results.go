@@ -103,7 +103,7 @@ func (f *Folder) writeCurves(out *records.Writer) error {
 		}
 		for _, point := range details.Curve {
 			f.beginRecord(out, &r)
-			out.Numbers(float64(point.Epoch), r.GradientsAt(point.Epoch), float64(point.Weights), point.Train, point.Validation)
+			out.Numbers(float64(point.Epoch), point.Gradients, float64(point.Weights), point.Train, point.Validation)
 			if err := out.End(); err != nil {
 				return err
 			}

@@ -29,10 +29,11 @@ type Outcome struct {
 	Curve []Point
 }
 
-// A Point of a learning curve holds the losses of the weights at an epoch. Validation is NaN if there are no such rows.
+// A Point of a learning curve holds the work done by the end of an epoch, and the losses of the weights then.
+// Epoch 0 is the start. Validation is NaN if there are no such rows.
 type Point struct {
-	Epoch, Weights    int
-	Train, Validation float64
+	Epoch, Weights               int
+	Gradients, Train, Validation float64
 }
 
 // Outcome reads the result of a run that used the configuration.
@@ -57,8 +58,8 @@ func (c *Configuration) Outcome(result *engine.Result) Outcome {
 	if len(rest) > 0 {
 		o.ScaledLoss = rest[0]
 	}
-	for entry := range slices.Chunk(result.Log, 4) {
-		o.Curve = append(o.Curve, Point{min(int(entry[0]), o.Epochs), int(entry[1]), entry[2], entry[3]})
+	for entry := range slices.Chunk(result.Log, 5) {
+		o.Curve = append(o.Curve, Point{min(int(entry[0]), o.Epochs), int(entry[1]), entry[2], entry[3], entry[4]})
 	}
 	return o
 }
@@ -112,7 +113,7 @@ func (r *run) reportedLoss(part kernels.Part) kernels.Value {
 }
 
 // Points are logged at multiples of curveGrid epochs, so that runs in lockstep log together. Methods that use all rows
-// in each step do much of their work early, so they also log the epochs before the first. Every run logs its first and last epoch.
+// in each step do much of their work early, so they also log the epochs before the first. Every run logs its start, and its first and last epoch.
 const curveGrid, curveGrowth, curvePoints = 5, 1.25, 72
 
 // curveSetting is 1 for a run that logs its curve.
@@ -120,6 +121,13 @@ const curveSetting = "(curve)"
 
 // SkipCurve changes one run's settings so that it spends no time on a learning curve.
 func SkipCurve(settings program.Settings) { settings[curveSetting] = 0 }
+
+// logStart logs the starting weights of a run that will go on from them.
+func (r *run) logStart() {
+	if s := r.s; !s.Setting(epochs.Name).IsZero() {
+		s.When(s.Epoch().Equal(one).And(s.Setting(curveSetting)), func() { r.logPoint(1, zero) })
+	}
+}
 
 func (r *run) logCurve() {
 	s, next := r.s, r.s.Scalar("(next point)")
@@ -130,6 +138,11 @@ func (r *run) logCurve() {
 	due := s.Every(curveGrid).Or(early).And(s.Epoch().AtLeast(next))
 	s.When(due.Or(s.Internals().Halted()).And(s.Setting(curveSetting)), func() {
 		next.Set(s.Epoch().Scale(curveGrowth))
-		s.Log(curvePoints, s.Epoch(), r.Policy.WeightsLeft(s), r.reportedLoss(kernels.Train), r.reportedLoss(kernels.Validation))
+		r.logPoint(curvePoints, s.Epoch())
 	})
+}
+
+// logPoint logs the weights that an epoch has left, and reserves room for some number of such points.
+func (r *run) logPoint(room int, epoch kernels.Value) {
+	r.s.Log(room, epoch, r.Policy.WeightsLeft(r.s), r.spent(epoch), r.reportedLoss(kernels.Train), r.reportedLoss(kernels.Validation))
 }

@@ -57,6 +57,9 @@ func (t Training) Trace(s *kernels.Step) (finish func()) {
 	t.Policy.Install(s)
 	r.useTrainingLoss()
 	s.When(s.Epoch().Equal(one), r.begin)
+	if t.Curve {
+		r.logStart()
+	}
 	switch {
 	case s.Setting(epochs.Name).IsZero():
 	case t.Budgeted:

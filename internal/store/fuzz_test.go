@@ -39,11 +39,11 @@ func FuzzRecord(f *testing.F) {
 		d := decoder{rest: payload}
 		key, seed, run, device := d.summary()
 		kept := &Details{}
-		d.details(run.kept, kept)
+		d.details(&run, kept)
 		if d.failed {
 			return nil
 		}
-		return appendRecord(nil, key, int(seed), &Outcome{Device: string(device), Status: run.status, Loss: run.loss}, kept)
+		return appendRecord(nil, key, int(seed), &Outcome{Device: string(device), Status: run.status, Epochs: int(run.epochs), Gradients: run.gradients, Loss: run.loss}, kept)
 	}
 	f.Fuzz(func(t *testing.T, payload []byte) {
 		if once := recode(payload); !bytes.Equal(once, recode(once)) {

@@ -248,7 +248,7 @@ func (s *Snapshot) readDetails(at location, details *Details) error {
 	payload, intact := unseal(frame)
 	d := decoder{rest: payload}
 	_, _, run, _ := d.summary()
-	if d.details(run.kept, details); !intact || d.failed {
+	if d.details(&run, details); !intact || d.failed {
 		return errors.New(Damage{file.Name(), at.offset, at.offset + int64(len(frame))}.String())
 	}
 	return nil

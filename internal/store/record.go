@@ -32,11 +32,6 @@ type Outcome struct {
 	EffectiveWeights float64
 }
 
-// GradientsAt is the work done by the end of an epoch. Where epochs differ in cost, it takes the run's mean.
-func (o Outcome) GradientsAt(epoch int) float64 {
-	return o.Gradients * float64(epoch) / float64(max(o.Epochs, 1))
-}
-
 // Hardware is what a run was trained on, which decides how it is rounded.
 type Hardware struct{ Device, Instructions string }
 
@@ -91,11 +86,11 @@ type Details struct {
 	Inputs []bool
 }
 
-// A Point of a learning curve holds the losses at an epoch, to float32's precision, and the weights left then.
-// Validation is NaN where there are no validation rows. [Outcome.GradientsAt] gives the work so far.
+// A Point of a learning curve holds the work done by the end of an epoch, the weights left then, and the losses to float32's precision.
+// Epoch 0 is the start. Validation is NaN where there are no validation rows.
 type Point struct {
-	Epoch, Weights    int
-	Train, Validation float64
+	Epoch, Weights               int
+	Gradients, Train, Validation float64
 }
 
 func (d *Details) kept() (kept Kept) {
@@ -115,7 +110,7 @@ func (d *Details) kept() (kept Kept) {
 const (
 	// RecordBytes is a record without details, from a CPU with AVX-512.
 	RecordBytes = headerBytes + 101
-	// PointBytes is one [Point], and ColumnBytes the scaling of one column.
+	// PointBytes is one [Point] of a run whose epochs all cost the same, and ColumnBytes the scaling of one column.
 	PointBytes  = 4 * 4
 	ColumnBytes = 3 * 8
 )
@@ -164,10 +159,16 @@ func appendRecord(b []byte, key Key, seed int, o *Outcome, d *Details) []byte {
 		if slices.ContainsFunc(d.Curve, func(p Point) bool { return !fitsSingle(p.Train) || !fitsSingle(p.Validation) }) {
 			count, appendLosses = count|wideCurve, appendDoubles
 		}
+		if slices.ContainsFunc(d.Curve, func(p Point) bool { return p.Gradients != evenCost(p.Epoch, o.Epochs, o.Gradients) }) {
+			count |= unevenCurve
+		}
 		b = order.AppendUint32(b, count)
 		for _, point := range d.Curve {
 			b = order.AppendUint32(order.AppendUint32(b, uint32(point.Epoch)), uint32(point.Weights))
 			b = appendLosses(b, point.Train, point.Validation)
+			if count&unevenCurve != 0 {
+				b = appendDoubles(b, point.Gradients)
+			}
 		}
 	}
 	if d.Inputs != nil {
@@ -184,8 +185,18 @@ func appendRecord(b []byte, key Key, seed int, o *Outcome, d *Details) []byte {
 	return b
 }
 
-// wideCurve, in the count of a curve's points, says that its losses take eight bytes each.
-const wideCurve = 1 << 31
+// These bits are in the count of a curve's points.
+const (
+	// wideCurve says that its losses take eight bytes each.
+	wideCurve = 1 << 31
+	// unevenCurve says that each point has its gradients, which otherwise are its [evenCost].
+	unevenCurve = 1 << 30
+)
+
+// evenCost is the work done by the end of an epoch, in a run whose epochs all cost the same.
+func evenCost(epoch, epochs int, gradients float64) float64 {
+	return gradients * float64(epoch) / float64(max(epochs, 1))
+}
 
 // fitsSingle is false of a finite number that is outside the range of float32's normal numbers.
 func fitsSingle(value float64) bool {
@@ -270,8 +281,8 @@ func (d *decoder) summary() (key Key, seed uint32, s slot, device []byte) {
 }
 
 // details reads the parts that follow the summary.
-func (d *decoder) details(kept Kept, details *Details) {
-	if kept.Has(KeptWeights) {
+func (d *decoder) details(run *slot, details *Details) {
+	if run.kept.Has(KeptWeights) {
 		count, next, bits := d.uint32(), d.single, 32
 		if d.byte() == 8 {
 			next, bits = d.double, 64
@@ -287,17 +298,21 @@ func (d *decoder) details(kept Kept, details *Details) {
 			details.Columns[i] = engine.Affine{Shift: d.double(), Scale: d.double(), Fill: d.double()}
 		}
 	}
-	if kept.Has(KeptCurve) {
+	if run.kept.Has(KeptCurve) {
 		count, loss := d.uint32(), d.single
 		if count&wideCurve != 0 {
 			loss = d.double
 		}
-		details.Curve = list[Point](d, count&^wideCurve, 8*PointBytes)
+		details.Curve = list[Point](d, count&^(wideCurve|unevenCurve), 8*PointBytes)
 		for i := range details.Curve {
-			details.Curve[i] = Point{int(d.uint32()), int(d.uint32()), loss(), loss()}
+			p := Point{Epoch: int(d.uint32()), Weights: int(d.uint32()), Train: loss(), Validation: loss()}
+			if p.Gradients = evenCost(p.Epoch, int(run.epochs), run.gradients); count&unevenCurve != 0 {
+				p.Gradients = d.double()
+			}
+			details.Curve[i] = p
 		}
 	}
-	if kept.Has(KeptInputs) {
+	if run.kept.Has(KeptInputs) {
 		details.Inputs = list[bool](d, d.uint32(), 1)
 		for i := range details.Inputs {
 			details.Inputs[i] = d.rest[i/8]>>(i%8)&1 == 1

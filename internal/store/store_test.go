@@ -49,7 +49,7 @@ func outcome(seed int) *Outcome {
 func details(seed int) *Details {
 	return []*Details{
 		{Weights: []float64{0.5, -2}, Columns: []engine.Affine{{Shift: 1, Scale: 0.1, Fill: 3}}},
-		{Weights: []float64{0.1}, Curve: []Point{{5, 10, 0.25, math.NaN()}}},
+		{Weights: []float64{0.1}, Curve: []Point{{5, 10, 7.5, 0.25, math.NaN()}}},
 		{Inputs: []bool{true, false, false, true, true, false, false, false, true}},
 		{},
 	}[seed%4]

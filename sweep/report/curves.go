@@ -1,8 +1,8 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/myriad/myriad/internal/store"
@@ -70,6 +70,9 @@ func (p *problem) curvesOf(c int) (curves [][]store.Point, err error) {
 		if err != nil {
 			return nil, err
 		}
+		if len(details.Curve) > 1 && details.Curve[0].Epoch == 0 { // the start has no place on a logarithmic axis
+			details.Curve = details.Curve[1:]
+		}
 		if len(details.Curve) > 0 {
 			curves = append(curves, details.Curve)
 		}
@@ -85,8 +88,8 @@ func (p *problem) curveChart(configurations []int, runs [][][]store.Point, part 
 	}
 	var all []point
 	medians, outlines := make([][]point, len(runs)), make([][]point, len(runs))
-	for i, c := range configurations {
-		medians[i], outlines[i] = band(runs[i], part, p.gradientsPerEpoch(c))
+	for i := range runs {
+		medians[i], outlines[i] = band(runs[i], part)
 		all = append(all, outlines[i]...)
 	}
 	ch.fit(all, false)
@@ -99,30 +102,15 @@ func (p *problem) curveChart(configurations []int, runs [][][]store.Point, part 
 	return ch
 }
 
-// gradientsPerEpoch is the mean over a configuration's runs.
-func (p *problem) gradientsPerEpoch(c int) float64 {
-	var total store.Outcome
-	for record := range p.stored.Replicates(c) {
-		total.Epochs, total.Gradients = total.Epochs+record.Epochs, total.Gradients+record.Gradients
-	}
-	return total.GradientsAt(1)
-}
-
 // band gives the median of some curves against gradients, and the outline of their middle 80%.
 // A run that has ended keeps its last value: leaving it out would bend the band toward the runs that go on.
-func band(curves [][]store.Point, part kernels.Part, gradientsPerEpoch float64) (median, outline []point) {
-	epochs := map[int]bool{}
-	for _, curve := range curves {
-		for _, at := range curve {
-			epochs[at.Epoch] = true
-		}
-	}
+func band(curves [][]store.Point, part kernels.Part) (median, outline []point) {
 	var upper []point
-	for _, epoch := range slices.Sorted(maps.Keys(epochs)) {
+	for _, x := range corners(curves) {
 		var losses []float64
 		going := 0
 		for _, curve := range curves {
-			i, found := slices.BinarySearchFunc(curve, epoch, func(at store.Point, epoch int) int { return at.Epoch - epoch })
+			i, found := slices.BinarySearchFunc(curve, x, func(at store.Point, x float64) int { return cmp.Compare(at.Gradients, x) })
 			if i < len(curve) {
 				going++
 			}
@@ -134,18 +122,28 @@ func band(curves [][]store.Point, part kernels.Part, gradientsPerEpoch float64) 
 				losses = append(losses, loss(i-1))
 			case found || i == 0:
 				losses = append(losses, loss(i))
-			default: // another run ended between two of this one's points
-				share := float64(epoch-curve[i-1].Epoch) / float64(curve[i].Epoch-curve[i-1].Epoch)
+			default:
+				share := (x - curve[i-1].Gradients) / (curve[i].Gradients - curve[i-1].Gradients)
 				losses = append(losses, loss(i-1)+share*(loss(i)-loss(i-1)))
 			}
 		}
 		if losses = sorted(losses); 2*going < len(curves) || len(losses) == 0 {
 			break
 		}
-		x := float64(epoch) * gradientsPerEpoch
 		median = append(median, point{x, quantile(losses, 0.5)})
 		outline, upper = append(outline, point{x, quantile(losses, 0.1)}), append(upper, point{x, quantile(losses, 0.9)})
 	}
 	slices.Reverse(upper)
 	return median, append(outline, upper...)
+}
+
+// corners lists the gradients at which a band is drawn: the points of the longest curve, and the ends of the others.
+func corners(curves [][]store.Point) (gradients []float64) {
+	for _, at := range slices.MaxFunc(curves, func(a, b []store.Point) int { return len(a) - len(b) }) {
+		gradients = append(gradients, at.Gradients)
+	}
+	for _, curve := range curves {
+		gradients = append(gradients, curve[len(curve)-1].Gradients)
+	}
+	return slices.Compact(sorted(gradients))
 }

@@ -207,19 +207,19 @@ func TestSizeChartChoosesWithoutTestRows(t *testing.T) {
 func TestBandKeepsEndedRuns(t *testing.T) {
 	curve := func(losses ...float64) (points []store.Point) {
 		for i, loss := range losses {
-			points = append(points, store.Point{Epoch: 5 * (i + 1), Validation: loss})
+			points = append(points, store.Point{Gradients: 10 * float64(i+1), Validation: loss})
 		}
 		return points
 	}
-	median, outline := band([][]store.Point{curve(9), curve(6, 4), curve(3, 2, 1)}, kernels.Validation, 2)
+	median, outline := band([][]store.Point{curve(9), curve(6, 4), curve(3, 2, 1)}, kernels.Validation)
 	if got, want := fmt.Sprintf("%.3v %.3v", median, outline), "[{10 6} {20 4}] [{10 3.6} {20 2.4} {20 8} {10 8.4}]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
 
 func TestBandInterpolatesWhereAnotherRunEnds(t *testing.T) {
-	long, short := []store.Point{{Epoch: 1, Train: 8}, {Epoch: 5, Train: 4}}, []store.Point{{Epoch: 1, Train: 8}, {Epoch: 2, Train: 1}}
-	if median, _ := band([][]store.Point{long, long, short}, kernels.Train, 1); fmt.Sprint(median) != "[{1 8} {2 7} {5 4}]" {
+	long, short := []store.Point{{Gradients: 1, Train: 8}, {Gradients: 5, Train: 4}}, []store.Point{{Gradients: 1, Train: 8}, {Gradients: 2, Train: 1}}
+	if median, _ := band([][]store.Point{long, long, short}, kernels.Train); fmt.Sprint(median) != "[{1 8} {2 7} {5 4}]" {
 		t.Errorf("got %v", median)
 	}
 }

@@ -54,8 +54,8 @@ func (s *Sweep) detailBytes() (weights, curves, inputs int64) {
 		model, members := g.recipe.Model, int64(len(g.members))
 		weights += members * (2*count + 1 + int64(model.Weights)*g.realBytes() + int64(model.Inputs+model.Targets())*store.ColumnBytes)
 		for _, member := range g.members {
-			// Points lie five epochs apart at first, and later a quarter further each time.
-			points := min(float64(member.epochs/5), 4+math.Log(float64(member.epochs)/20+1)/math.Log(1.25))
+			// After the start, points lie five epochs apart at first, and later a quarter further each time.
+			points := 1 + min(float64(member.epochs/5), 4+math.Log(float64(member.epochs)/20+1)/math.Log(1.25))
 			if g.recipe.Batch == 0 { // these also log each of their first epochs
 				points += float64(min(member.epochs, 4))
 			}
