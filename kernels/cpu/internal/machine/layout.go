@@ -45,7 +45,7 @@ func (m *Machine) allocate(vectors int) int {
 	return address
 }
 
-func (m *Machine) plan() {
+func (m *Machine) plan(state []*expr.Var) {
 	m.layout = layout{address: map[*expr.Var]int{}, numbers: map[uint64]int{}, masks: map[int]int{}, scratch: map[int]*scratch{}}
 	m.grams = map[*expr.Node]*gram{}
 	model := m.Recipe.Model
@@ -55,7 +55,7 @@ func (m *Machine) plan() {
 	}
 	m.weightVectors = ceilDiv(model.Weights*m.weightBytes, m.Set.VectorBytes)
 	m.tileVectors = m.chooseTile()
-	for _, v := range slices.Concat(m.state, m.Program.Variables()) {
+	for _, v := range slices.Concat(state, m.Program.Variables()) {
 		m.place(v)
 	}
 	m.affine, m.units = m.allocate(3*m.gatheredColumns()), m.allocate(model.Targets())

@@ -49,7 +49,8 @@ type Machine struct {
 	arena   *vm.Arena
 	sources vm.Sources
 	slots   []slot
-	state   []*expr.Var
+	// These are read or written for every run, so their addresses are looked up once.
+	state, outputs []placed
 
 	setup, epoch, finish, fillCaches actions
 	codeBytes                        int
@@ -59,6 +60,14 @@ type Machine struct {
 	sorting  []float64
 	result   engine.Result
 }
+
+// A placed variable has its address in the arena.
+type placed struct {
+	*expr.Var
+	address int
+}
+
+func (m *Machine) placed(v *expr.Var) placed { return placed{v, m.address[v]} }
 
 // A slot is the Go side of a run in flight.
 type slot struct {
@@ -104,7 +113,7 @@ func Bytes(config Config, roles ...Role) int64 {
 }
 
 func compileRoles(config Config, roles []Role) *Machine {
-	m := &Machine{Config: config, state: config.Program.State(), slots: make([]slot, config.Slots())}
+	m := &Machine{Config: config, slots: make([]slot, config.Slots())}
 	part := *m.Program
 	if m.Program = &part; !slices.Contains(roles, Training) {
 		part.Epoch = nil
@@ -112,9 +121,16 @@ func compileRoles(config Config, roles []Role) *Machine {
 	if !slices.Contains(roles, Finishing) {
 		part.Finish = nil
 	}
-	m.plan()
+	state := config.Program.State()
+	m.plan(state)
 	m.setup, m.epoch, m.finish = m.compile(m.Program.Setup), m.compile(m.Program.Epoch), m.compile(m.Program.Finish)
 	m.fillCaches = m.compileCaches()
+	for _, v := range state {
+		m.state = append(m.state, m.placed(v))
+	}
+	for _, v := range m.Program.Outputs {
+		m.outputs = append(m.outputs, m.placed(v))
+	}
 	return m
 }
 
@@ -153,8 +169,8 @@ func (m *Machine) Finish() *engine.Result {
 	m.finish.run()
 	r := &m.result
 	r.Status, r.Epochs = m.Progress(0)
-	r.Weights, r.Outputs, r.Log = m.read(r.Weights[:0], m.Program.Weights, 0), r.Outputs[:0], m.slots[0].log
-	for _, output := range m.Program.Outputs {
+	r.Weights, r.Outputs, r.Log = m.read(r.Weights[:0], m.placed(m.Program.Weights), 0), r.Outputs[:0], m.slots[0].log
+	for _, output := range m.outputs {
 		r.Outputs = m.read(r.Outputs, output, 0)
 	}
 	return r
@@ -200,15 +216,15 @@ func (m *Machine) restore(slot int, state []float64) error {
 		first, stride, count := m.elements(v, slot)
 		switch {
 		case fresh && v.Domain == expr.Scalar:
-			m.putScalar(m.address[v], slot, 0)
+			m.putScalar(v.address, slot, 0)
 		case fresh && v.Domain == expr.Matrix:
-			clear(m.arena.Bytes(first, m.matrixBytes(v)))
+			clear(m.arena.Bytes(first, m.matrixBytes(v.Var)))
 		case fresh:
 			m.arena.Fill(first, stride, count, 0)
 		case len(state) < count:
 			return errBadCheckpoint
 		case v.Domain == expr.Scalar:
-			m.putScalar(m.address[v], slot, state[0])
+			m.putScalar(v.address, slot, state[0])
 			state = state[1:]
 		case v.Domain == expr.Matrix:
 			numbers := m.padded(first, v.Width)
@@ -233,11 +249,11 @@ func (m *Machine) restore(slot int, state []float64) error {
 const errBadCheckpoint = expr.Error("a checkpoint does not fit its run")
 
 // elements locates the numbers of a variable of the run in a slot. Those of a matrix have padding between their rows.
-func (m *Machine) elements(v *expr.Var, slot int) (first, stride, count int) {
-	return m.address[v] + slot*m.Set.ElementBytes, m.weightBytes, v.Numbers(m.Recipe.Model.Weights)
+func (m *Machine) elements(v placed, slot int) (first, stride, count int) {
+	return v.address + slot*m.Set.ElementBytes, m.weightBytes, v.Numbers(m.Recipe.Model.Weights)
 }
 
-func (m *Machine) read(values []float64, v *expr.Var, slot int) []float64 {
+func (m *Machine) read(values []float64, v placed, slot int) []float64 {
 	first, stride, count := m.elements(v, slot)
 	values = slices.Grow(values, count)
 	rows := max(v.Height, 1)

@@ -109,7 +109,7 @@ func (a *assembler) eachRun(action func(slot int)) {
 func (m *Machine) draw(s *program.Draw) func(slot int) {
 	return func(slot int) {
 		key := program.DrawKey(m.slots[slot].seed, int(m.get(s.Stream, slot)))
-		first, stride, count := m.elements(s.Into, slot)
+		first, stride, count := m.elements(m.placed(s.Into), slot)
 		for i := range count {
 			m.arena.Put(first+i*stride, program.Uniform(key, i))
 		}
@@ -118,7 +118,7 @@ func (m *Machine) draw(s *program.Draw) func(slot int) {
 
 func (m *Machine) smallest(s *program.Smallest) func(slot int) {
 	return func(slot int) {
-		m.sorting = m.read(m.sorting[:0], s.From, slot)
+		m.sorting = m.read(m.sorting[:0], m.placed(s.From), slot)
 		m.putScalar(m.address[s.Into], slot, program.KthSmallest(m.sorting, m.get(s.Rank, slot)))
 	}
 }
