@@ -33,9 +33,11 @@ func (p *Problem) checkTarget(problem int) error {
 
 // orderByCost sets the horizon, and puts first the configurations with the least restricted mean cost.
 func (p *Problem) orderByCost() {
+	p.noneSolved = true
 	for _, summary := range p.all {
 		for record := range p.stored.Replicates(summary.Configuration) {
 			p.horizon = max(p.horizon, record.Gradients, p.allowance(&record))
+			p.noneSolved = p.noneSolved && record.Status != kernels.Solved
 		}
 	}
 	costs := make([]float64, len(p.stored.Configurations))
@@ -134,12 +136,9 @@ func (p *Problem) explainCost() {
 		runs, solved = runs+s.Runs, solved+len(p.solvedCosts(s.Configuration))
 		earliest = min(earliest, p.costSeries(s.Configuration).censoredAt)
 	}
-	switch horizon := p.Measure.Format(Number(p.horizon)); {
-	case solved == 0:
-		p.note("No run reached the target, so there is nothing to compare. Ease the target, or raise the budget.")
-	case solved < runs:
+	if solved < runs {
 		p.note("%d of the %d runs never reached the target. Each counts as %s gradients, the most allowed, so a mean with such runs is a lower bound.",
-			runs-solved, runs, horizon)
+			runs-solved, runs, p.Measure.Format(Number(p.horizon)))
 		if earliest < 0.95*p.horizon { // a budget is rarely spent to the last gradient
 			p.note("Some were cut off after only %s gradients, so differences from their configurations count the work only up to there. Give all one budget.",
 				p.Measure.Format(Number(earliest)))

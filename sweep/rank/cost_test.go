@@ -64,6 +64,13 @@ func TestFailingEarlyIsNotCheap(t *testing.T) {
 	}
 }
 
+func TestWithNoRunSolvedNoDifferenceIsKnown(t *testing.T) {
+	p := rankOne(t, scripted(t, solving(0, "a", kernels.Finished, -50, -50, -50), solving(0, "b", kernels.Finished, -50, -50, -50)), Options{Measure: "cost"})
+	if e := p.Entry(1); e.Difference.Mean.Exists() || e.P.Exists() || e.Tier != 0 || len(p.Notes) != 1 || !hasNote(p, "No run reached") {
+		t.Errorf("got %+v, and the notes %q", e, p.Notes)
+	}
+}
+
 // Whether a run that was cut off at 50 would have beaten one that took 100 is unknown.
 func TestACutOffRunLosesOnlyToQuickerOnes(t *testing.T) {
 	var scripts []script

@@ -23,6 +23,10 @@ func (p *Problem) note(format string, args ...any) {
 // explain writes the notes.
 func (p *Problem) explain(s *scorer, leader series, loadErr error) error {
 	p.explainRace()
+	if p.noneSolved {
+		p.note("No run reached the target, so there is nothing to compare. Ease the target, or raise the budget.")
+		return nil
+	}
 	p.explainSeeds()
 	if p.Measure.Cost {
 		p.explainCost()
@@ -138,11 +142,14 @@ func (p *Problem) explainTies(s *scorer, leader series) error {
 	if ties == 0 {
 		return nil
 	}
-	if others := len(p.contenders()) - 1; p.CommonSeeds > 0 {
-		p.note("The leader cannot be told from %d of the %d others that stayed in the race.", ties, others)
-	} else {
-		p.note("The leader cannot be told from %d of the %d others.", ties, others)
+	rivals := "the other one"
+	if others := len(p.contenders()) - 1; others > 1 {
+		rivals = fmt.Sprintf("%d of the %d others", ties, others)
 	}
+	if p.CommonSeeds > 0 {
+		rivals += " that stayed in the race"
+	}
+	p.note("The leader cannot be told from %s.", rivals)
 	rival, err := s.series(&p.order[first])
 	if err != nil {
 		return err

@@ -42,6 +42,8 @@ type Problem struct {
 	unseenShare float64
 	// horizon is what a run that is not solved costs: the most gradients that any run was allowed.
 	horizon float64
+	// noneSolved is true under the measure cost if every run has just that cost, so that no difference is known.
+	noneSolved bool
 	// A sweep can have a million configurations, so these hold just the numbers that an Entry is made from.
 	// all has every configuration with a finished run, and order those of them that are entries.
 	all, order []sweep.Summary
@@ -146,6 +148,9 @@ func (p *Problem) compare(ctx context.Context, s *scorer, leader series) error {
 		}
 		r := &p.results[i]
 		r.mean, r.difference, p.p[i] = s.mean(current), stats.Mean(nil), math.NaN()
+		if p.noneSolved {
+			continue
+		}
 		// A mean over the runs that survived would flatter a configuration that often diverges.
 		if i > 0 && r.failure != divergesOften {
 			r.difference, p.p[i] = s.difference(current, leader)

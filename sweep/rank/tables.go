@@ -95,7 +95,10 @@ func runsText(e Entry) string {
 }
 
 func (p *Problem) entrySection(entries []Entry) document.Section {
-	s := document.Section{Title: fmt.Sprintf("%s: %v with %.4g%% intervals, in order of %v", p.Name, p.Measure, 100*p.options.Level, p.ChosenBy)}
+	s := document.Section{Title: fmt.Sprintf("%s: %v with %.4g%% intervals", p.Name, p.Measure, 100*p.options.Level)}
+	if !p.Measure.Cost {
+		s.Title += fmt.Sprintf(", in order of %v", p.ChosenBy)
+	}
 	if len(entries) < p.Len() {
 		s.Notes = []string{fmt.Sprintf("These are the first %d of %d; --top 0 lists all.", len(entries), p.Len())}
 	}
