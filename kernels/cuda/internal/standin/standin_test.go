@@ -5,6 +5,7 @@ package standin_test
 import (
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"math"
 	"os"
 	"strings"
@@ -56,10 +57,20 @@ func launch(t *testing.T, body string) (word uint32, err error) {
 	return word, err
 }
 
+// loadBesideAWrite loads four words, with a mask of the bytes that are used, while another thread writes the last.
+const loadBesideAWrite = `s[i] = i; __syncthreads(); if (i == 3) s[3] = 0;
+	if (uint4 x; first) {
+		asm(".pragma \"used_bytes_mask %s\"; ld.v4.u32 {%%0, %%1, %%2, %%3}, [%%4];"
+		    : "=r"(x.x), "=r"(x.y), "=r"(x.z), "=r"(x.w) : "l"(s) : "memory");
+		*out = x.x + x.y + x.z;
+	}`
+
 func TestRightKernelsGiveTheirValues(t *testing.T) {
 	for body, want := range map[string]uint32{
 		"s[i] = i; __syncthreads(); if (first) *out = s[63];": 63,
 		"s[i] = i; __syncwarp(); if (first) *out = s[31];":    31,
+		// The compiler may read three words with one load of four.
+		fmt.Sprintf(loadBesideAWrite, "0xfff"): 3,
 		// (1 + 2^-13)² − 1 is 2^-12 + 2^-26. Rounding the product first would lose the second term.
 		"float x = one + 0x1p-13f; if (first) *out = __float_as_uint(x * x - 1.f);": math.Float32bits(0x1p-12 + 0x1p-26),
 	} {
@@ -86,6 +97,7 @@ func TestFaultyKernelsFail(t *testing.T) {
 	for body, want := range map[string]string{
 		"s[i] = i; __syncwarp(); if (first) *out = s[63];":                               "a race",
 		"s[i] = i; i = __shfl_xor_sync(~0u, i, 1); if (first) *out = s[i];":              "a race", // a shuffle orders nothing
+		fmt.Sprintf(loadBesideAWrite, "0xffff"):                                          "a race",
 		"if (i == 0) *out = blockIdx.x;":                                                 "a race",
 		"if (i < 40) __syncthreads();":                                                   "barrier",
 		"if (i < 32) { s[i] = 0; __syncthreads(); } else { __syncthreads(); s[i] = 1; }": "barrier",

@@ -52,6 +52,7 @@ struct Instruction {
   bool guard_negated = false;
   int second_result = NONE;     // the p in d|p
   size_t target = 0;            // of a branch
+  uint32_t used_bytes = ~0u;    // of a load: a bit for each byte whose value the kernel uses
   int line;
 };
 

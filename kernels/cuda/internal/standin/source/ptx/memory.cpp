@@ -45,7 +45,8 @@ uint8_t *locate(Warp &warp, const Instruction &instruction, int lane, Address ad
   if (warp.grid.launch.check_races) {
     const Access now = {warp.first_thread + lane, warp.order.time(), instruction.line, transfer.atomic};
     if (transfer.writes) region.shadow.write(offset, transfer.bytes, now, warp.order);
-    else region.shadow.read(offset, transfer.bytes, now, warp.order);
+    for (size_t byte = 0; byte < transfer.bytes && !transfer.writes; byte += 4)
+      if (instruction.used_bytes >> byte & 0xf) region.shadow.read(offset + byte, now, warp.order);
     if (transfer.atomic) {
       Clock &published = warp.grid.published[address];
       warp.order.observed.join(published);

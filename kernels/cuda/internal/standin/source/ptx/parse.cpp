@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <set>
 #include <sstream>
+#include <utility>
 
 #include "kernel.h"
 
@@ -64,6 +65,7 @@ class Parser {
   std::set<std::string> declared = {"_"};
   std::map<std::string, size_t> labels;
   std::map<size_t, std::string> branches;
+  uint32_t next_used_bytes = ~0u;
 
   int line() const { return tokens.empty() ? 0 : tokens[std::min(position, tokens.size()) - (position > 0)].line; }
   [[noreturn]] void fail(const std::string &why) const { throw Fault("PTX line " + std::to_string(line()) + ": " + why); }
@@ -122,6 +124,8 @@ class Parser {
       kernel.local_bytes = stoi(next());
       skip_past(";");
     } else if (accept(".pragma")) {
+      // The compiler may widen a load, and then says before it which of the bytes it wanted.
+      if (accept("\"") && accept("used_bytes_mask")) next_used_bytes = stoul(next(), nullptr, 0);
       skip_past(";");
     } else if (position + 1 < tokens.size() && tokens[position + 1].text == ":") {
       labels[next()] = kernel.code.size();
@@ -133,6 +137,7 @@ class Parser {
 
   void instruction() {
     Instruction instruction;
+    instruction.used_bytes = std::exchange(next_used_bytes, ~0u);
     if (accept("@")) instruction.guard_negated = accept("!"), instruction.guard = operand();
     std::string opcode = next();
     instruction.line = line();

@@ -54,13 +54,13 @@ class Shadow {
  public:
   Shadow(size_t bytes, unsigned block_threads) : words((History *)calloc(bytes / 4 + 1, sizeof(History)), free), block_threads(block_threads) {}
 
-  void read(size_t offset, size_t bytes, const Access &now, const Order &order) {
-    for (History *word = &words[offset / 4]; word < &words[(offset + bytes + 3) / 4]; word++) {
-      check(word->write, "write", now, "read", order);
-      const bool replace = ordered(word->distant_read, now, order) || distance(word->read, now) >= distance(word->distant_read, now);
-      if (replace && !ordered(word->read, now, order)) word->distant_read = word->read;
-      word->read = now;
-    }
+  // Records a read of the one word at an offset.
+  void read(size_t offset, const Access &now, const Order &order) {
+    History &word = words[offset / 4];
+    check(word.write, "write", now, "read", order);
+    const bool replace = ordered(word.distant_read, now, order) || distance(word.read, now) >= distance(word.distant_read, now);
+    if (replace && !ordered(word.read, now, order)) word.distant_read = word.read;
+    word.read = now;
   }
 
   void write(size_t offset, size_t bytes, const Access &now, const Order &order) {
