@@ -84,10 +84,11 @@ func TestTheEvidenceSettlesOnClasses(t *testing.T) {
 }
 
 func TestSingularProblemsEndFinite(t *testing.T) {
-	var twins, noise [][]float64
+	var twins, noise, smooth [][]float64
 	for i := range 40 {
 		x := math.Sin(float64(i))
 		twins, noise = append(twins, []float64{x, x, x * x}), append(noise, []float64{x, 7, math.Sin(float64(i * i))})
+		smooth = append(smooth, []float64{x, math.Cos(float64(3 * i)), math.Sin(x + math.Cos(float64(3*i)))})
 	}
 	xor := rows([]float64{-1, -1, -1}, []float64{-1, 1, 1}, []float64{1, -1, 1}, []float64{1, 1, -1})
 	classes := network([]int{4}, "tanh")
@@ -105,6 +106,7 @@ func TestSingularProblemsEndFinite(t *testing.T) {
 		{"more weights than rows", network([]int{12}, "linear"), xor, nil, 1e-10, true},
 		{"duplicate columns", network([]int{4}, "linear"), rows(twins...), nil, 1e-4, false},
 		{"duplicate columns of a linear model", network(nil, "linear"), rows(twins...), nil, 0.13, true},
+		{"no noise", network([]int{10}, "linear"), rows(smooth...), nil, 1e-4, false},
 		{"a constant column and noise", network([]int{3}, "linear"), rows(noise...), nil, 0.5, false},
 		{"saturated", network([]int{2}, "tanh"), xor, slices.Repeat([]float64{1000}, 9), 2, true},
 		{"separable classes", classes, xor, nil, 1e-6, false},

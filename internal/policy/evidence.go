@@ -1,6 +1,10 @@
 package policy
 
-import "github.com/myriad/myriad/kernels"
+import (
+	"math"
+
+	"github.com/myriad/myriad/kernels"
+)
 
 // This file is MacKay's Bayesian regularisation, in the form that Foresee and Hagan gave it for Levenberg–Marquardt.
 // With H the Gauss–Newton matrix of the loss E, the data determine γ = Σ(1 − λ·[(H + λI)⁻¹]ᵢᵢ) of the weights, and
@@ -29,7 +33,7 @@ func (p Penalty) followEvidence(s *kernels.Step, run Run) {
 	due := since.AtLeast(zero).And(since.Div(number(evidenceEvery)).Floor().Scale(evidenceEvery).Equal(since))
 	s.When(due.And(s.Internals().Halted().Not()).Or(stalled), func() {
 		w, rows := s.Weights(), s.Internals().SampleSize()
-		effective, solved := effectiveWeights(s)
+		effective, solved := effectiveWeights(s, s.PenaltyCurvature(w))
 		best := effective.Div(rows.Mul(w.Dot(w)))
 		if p.Gaussian {
 			freedom := rows.Scale(float64(s.Model().Outputs)).Sub(effective).Max(zero)
@@ -49,16 +53,20 @@ func (p Penalty) followEvidence(s *kernels.Step, run Run) {
 	})
 }
 
-// effectiveWeights is γ, and the condition that it could be found. A pruned weight adds nothing.
-func effectiveWeights(s *kernels.Step) (gamma, solved kernels.Value) {
-	curvature := s.PenaltyCurvature(s.Weights())
+// effectiveWeights is γ under a penalty of some curvature, and the condition that it could be found. A pruned weight adds nothing.
+func effectiveWeights(s *kernels.Step, curvature kernels.Value) (gamma, solved kernels.Value) {
 	variances, solved := GaussNewton(s).InverseDiagonal(curvature)
 	return one.Sub(variances.Vector().Mul(curvature)).Clamp(0, 1).Sum(), solved
 }
 
-// EffectiveWeights is γ at the present weights, or NaN if rounding hides it. It belongs at the end of a run that follows the evidence.
+// EffectiveWeights is γ at the present weights. It belongs at the end of a run that follows the evidence.
+// On data with little noise, λ can be smaller than the rounding errors in H. Then γ counts the directions that stand above those.
 func EffectiveWeights(s *kernels.Step) kernels.Value {
-	GaussNewton(s).Set(s.GaussNewton(s.Weights()))
-	gamma, solved := effectiveWeights(s)
-	return solved.Select(gamma, zero.Div(zero))
+	h, curvature := GaussNewton(s), s.PenaltyCurvature(s.Weights())
+	h.Set(s.GaussNewton(s.Weights()))
+	gamma, solved := effectiveWeights(s, curvature)
+	// H is summed with less care than the objective, so its errors grow with the root of the rows.
+	noise := RoundingNoise(s, h.Dot(h).Sqrt()).Scale(1 + math.Sqrt(float64(s.Count(kernels.Train)))/16)
+	aboveNoise, _ := effectiveWeights(s, curvature.Add(noise))
+	return solved.Select(gamma, aboveNoise)
 }

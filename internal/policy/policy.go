@@ -149,3 +149,13 @@ func (p Policy) WeightsLeft(s *kernels.Step) kernels.Value {
 	}
 	return number(float64(s.Model().Weights))
 }
+
+// RoundingNoise is about how far rounding takes a computed sum, such as the objective, from the true one.
+func RoundingNoise(s *kernels.Step, sum kernels.Value) kernels.Value {
+	const noiseInUlps = 8
+	ulp := 0x1p-52
+	if s.Precision() == kernels.Float32 {
+		ulp = 0x1p-23
+	}
+	return sum.Abs().Scale(noiseInUlps * ulp)
+}

@@ -48,7 +48,7 @@ func (lm) Step(s *kernels.Step) {
 	linearised.Set(accepted.Not())
 
 	// A trial says nothing if the fall that it predicts is lost in rounding. A longer one is tried, until that has failed too.
-	lost := solved.And(predicted.AtMost(roundingNoise(s, objective))).And(accepted.Not())
+	lost := solved.And(predicted.AtMost(policy.RoundingNoise(s, objective))).And(accepted.Not())
 	longestFailed := nu.Greater(number(2)).Or(mu.AtMost(number(leastDamping)))
 	converged := lost.And(longestFailed).Or(mu.AtLeast(number(mostDamping)).And(accepted.Not())).Or(g.Dot(g).Not())
 	s.Halt(kernels.Converged, converged)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/myriad/myriad/internal/optimizer"
+	"github.com/myriad/myriad/internal/policy"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/optim"
 )
@@ -32,20 +33,10 @@ var (
 	zero, one = number(0), number(1)
 )
 
-// roundingNoise is about how far rounding takes a computed objective from the true one.
-func roundingNoise(s *kernels.Step, objective kernels.Value) kernels.Value {
-	const noiseInUlps = 8
-	ulp := 0x1p-52
-	if s.Precision() == kernels.Float32 {
-		ulp = 0x1p-23
-	}
-	return objective.Abs().Scale(noiseInUlps * ulp)
-}
-
 // fall is how far the objective fell, from before to after, in a step of length t along a line whose slopes at the two
 // ends are given. Near a minimum that difference is lost in rounding; the slopes then give it, exactly for a quadratic.
 func fall(s *kernels.Step, before, after, t, slopeBefore, slopeAfter kernels.Value) kernels.Value {
-	measured, noise := before.Sub(after), roundingNoise(s, before)
+	measured, noise := before.Sub(after), policy.RoundingNoise(s, before)
 	// A long step can also end level with its start, by overshooting.
 	lost := measured.Abs().Max(slopeBefore.Mul(t).Abs().Scale(0.25)).AtMost(noise)
 	return lost.Select(slopeBefore.Add(slopeAfter).Mul(t).Scale(-0.5), measured)
