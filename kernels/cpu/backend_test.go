@@ -34,6 +34,8 @@ func TestThreadsChangeNoBit(t *testing.T) {
 		runs    int
 	}{
 		"one run shared in segments": {problem(60, 50, 13001), optim.Choices{"epochs": 3}, 1},
+		"a Gram shared in segments":  {problem(7, 9, 6001), optim.Choices{"optimizer": "lm", "epochs": 3}, 1},
+		"products of matrices":       {problem(7, 9, 90), optim.Choices{"optimizer": "muon", "epochs": 3}, 5},
 		"rows in the lanes":          {problem(7, 5, 90), optim.Choices{"stop": "up:1"}, 9},
 		"runs in the lanes":          {problem(7, 5, 90), optim.Choices{"optimizer": "adam", "batch": 2, "rate": 0.05, "stop": "up:1"}, 50},
 	} {

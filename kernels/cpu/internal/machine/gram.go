@@ -1,9 +1,12 @@
 package machine
 
 import (
+	"cmp"
+	"iter"
 	"slices"
 
 	"github.com/myriad/myriad/internal/expr"
+	"github.com/myriad/myriad/internal/program"
 )
 
 // A gram compiles the sum Σ v·vᵀ of an [expr.Gram].
@@ -14,14 +17,35 @@ import (
 //	by weights:  (δ[j]·x[a]) times (δ'[k]·x'[b]), once for each output
 //	by pairs:    (Σ over outputs of δ[j]·δ'[k]) times (x[a]·x'[b])
 //
-// The second is one product however many outputs there are. Within one layer both its sides are symmetric, which leaves a
-// quarter of the square. But it has little to gain where a layer has few units or few inputs, and many pairs to form.
+// The first forms each weight's feature once for all layers. The second is one product however many outputs there are, and
+// within one layer both its sides are symmetric, which leaves a quarter of the square. But it forms features for every two layers.
 //
 // The products go into a packed buffer, which unpack spreads over the matrix.
 type gram struct {
-	parts   []*gramPart
+	parts   []gramPart
 	vectors int // of the packed buffer
 }
+
+// A gramPart is one of those products.
+type gramPart interface {
+	result() *staircase
+	// cycles estimates its time for a vector of rows.
+	cycles() float64
+	// add adds a tile's rows to its result, in the packed buffer at an address.
+	add(r *rows, packed int, fresh bool)
+	entries() iter.Seq[gramEntry]
+}
+
+// A gramEntry is an element of a part's result, which belongs at two weights of the matrix.
+// Unless it is a feature times itself, it also belongs at the mirror image.
+type gramEntry struct {
+	row, column int
+	weights     [2]int32
+	square      bool
+}
+
+// The cycles that a vector of a feature takes to form, and to transpose.
+const formingCycles, transposingCycles = 2, 4
 
 // A gramLayer is the factors that share their Lefts, such as a matrix of weights and its bias.
 type gramLayer struct {
@@ -30,28 +54,6 @@ type gramLayer struct {
 	// units and inputs count j and a, and weights gives the weight at (j, a).
 	units, inputs int
 	weights       []int32
-}
-
-// A gramPart is two layers' part of the matrix.
-type gramPart struct {
-	first, second *gramLayer
-	byPairs       bool
-	// Each side of the product is some features of a row. One side gives the rows of the packed result, and the other is
-	// transposed to give its columns. That is the second side, unless swapped is set.
-	features [2]int
-	swapped  bool
-	// offset and stride, in vectors, place the result in the packed buffer.
-	offset, stride int
-}
-
-func (p *gramPart) symmetric() bool { return p.first == p.second }
-
-// sides gives the side of the result's rows, and that of its columns.
-func (p *gramPart) sides() (down, across int) {
-	if p.swapped {
-		return 1, 0
-	}
-	return 0, 1
 }
 
 func gramLayers(factors []expr.Factor) (layers []*gramLayer) {
@@ -74,57 +76,61 @@ func gramLayers(factors []expr.Factor) (layers []*gramLayer) {
 	return layers
 }
 
-// gramOf plans a Gram, once.
-func (m *Machine) gramOf(n *expr.Node) *gram {
-	if m.grams[n] != nil {
-		return m.grams[n]
-	}
-	g, layers := &gram{}, gramLayers(n.Factors())
-	for i, first := range layers {
-		for _, second := range layers[:i+1] {
-			p := m.cheapestPart(first, second)
-			down, across := p.sides()
-			p.offset, p.stride = g.vectors, ceilDiv(p.features[across], m.Set.Lanes())
-			g.parts, g.vectors = append(g.parts, p), g.vectors+p.features[down]*p.stride
+func (m *Machine) planGrams() {
+	m.grams = map[*expr.Node]*gram{}
+	for statement := range program.All(slices.Concat(m.Program.Setup, m.Program.Epoch, m.Program.Finish)) {
+		if pass, ok := statement.(*program.Pass); ok {
+			for _, n := range program.Values(pass.Assignments) {
+				if n.Op == expr.Gram {
+					m.grams[n] = planGram(gramLayers(n.Factors()), m.Set.Lanes())
+				}
+			}
 		}
 	}
-	m.grams[n] = g
+}
+
+func planGram(layers []*gramLayer, lanes int) *gram {
+	var apart []gramPart
+	for i, layer := range layers {
+		apart = append(apart, together(layers[i:i+1], lanes)...)
+		for _, other := range layers[:i] {
+			apart = append(apart, byPairs(layer, other, lanes))
+		}
+	}
+	// The last layer's features need not be transposed, while the first layer's are padded to whole vectors for all the others.
+	rising := slices.SortedStableFunc(slices.Values(layers), func(a, b *gramLayer) int { return len(a.weights) - len(b.weights) })
+	falling := slices.Clone(rising)
+	slices.Reverse(falling)
+	g := &gram{parts: cheapest(together(rising, lanes), together(falling, lanes), apart)}
+	for _, p := range g.parts {
+		g.vectors = p.result().place(g.vectors)
+	}
 	return g
 }
 
-// cheapestPart compares estimates of the cycles that each way takes for a vector of rows.
-func (m *Machine) cheapestPart(first, second *gramLayer) (best *gramPart) {
-	const forming, transposing, mostTransposed = 1.5, 2.5, 4096
-	least, lanes, outputs := 0.0, m.Set.Lanes(), float64(len(first.lefts))
-	for way := range 4 {
-		p := &gramPart{first: first, second: second, byPairs: way >= 2, swapped: way%2 == 1}
-		p.features = [2]int{len(first.weights), len(second.weights)}
-		if p.byPairs {
-			p.features = [2]int{p.pairs(first.units, second.units), p.pairs(first.inputs, second.inputs)}
-		}
-		down, across := p.sides()
-		rows, columns := float64(p.features[down]), float64(ceilDiv(p.features[across], lanes)*lanes)
-		products := rows * columns / 2
-		if p.symmetric() && !p.byPairs {
-			products = min(products, (rows/2+float64(lanes))*columns/2)
-		}
-		cycles := products + transposing*columns + forming*float64(p.features[0]+p.features[1])
-		if p.byPairs {
-			cycles += (outputs - 1) * float64(p.features[0])
-		} else {
-			cycles *= outputs
-		}
-		if best == nil || (cycles < least && p.features[across] <= mostTransposed) {
-			best, least = p, cycles
+// together multiplies some layers by weights, except that a layer's own square goes by pairs where that is cheaper.
+func together(layers []*gramLayer, lanes int) []gramPart {
+	paired, squares := make([]bool, len(layers)), []gramPart{}
+	whole := byWeights(layers, paired, lanes)
+	for i, layer := range layers {
+		paired[i] = true
+		rest, square := byWeights(layers, paired, lanes), byPairs(layer, layer, lanes)
+		if paired[i] = rest.cycles()+square.cycles() < whole.cycles(); paired[i] {
+			whole, squares = rest, append(squares, square)
 		}
 	}
-	return best
+	if whole.width() == 0 {
+		return squares
+	}
+	return append(squares, whole)
 }
 
-// pairs counts the pairs of one of so many things in the first layer and one in the second. Within a layer their order does not matter.
-func (p *gramPart) pairs(first, second int) int {
-	if p.symmetric() {
-		return first * (first + 1) / 2
+func cheapest(plans ...[]gramPart) []gramPart {
+	cycles := func(plan []gramPart) (total float64) {
+		for _, p := range plan {
+			total += p.cycles()
+		}
+		return total
 	}
-	return first * second
+	return slices.MinFunc(plans, func(a, b []gramPart) int { return cmp.Compare(cycles(a), cycles(b)) })
 }

@@ -10,23 +10,32 @@ type product [2]moving
 // A side lists its features, each a sum of products.
 type side [][]product
 
-// features computes the nodes' features for a tile, and lists their addresses.
-func (r *rows) features(nodes ...*expr.Node) (features []moving) {
-	for _, n := range nodes {
-		for j := range n.Width {
-			if features = append(features, moving{}); !n.Is(1) {
-				features[len(features)-1] = r.value(n).plus(j * r.featureBytes())
-			}
+// features computes a node's features for a tile, and lists their addresses.
+func (r *rows) features(n *expr.Node) []moving {
+	features := make([]moving, n.Width)
+	if !n.Is(1) {
+		for j := range features {
+			features[j] = r.value(n).plus(j * r.featureBytes())
 		}
 	}
 	return features
 }
 
-func (l *gramLayer) rights(r *rows) (features []moving) {
+// rights has one list, of the layer's inputs.
+func (l *gramLayer) rights(r *rows) [][]moving {
+	var inputs []moving
 	for _, f := range l.factors {
-		features = append(features, r.features(f.Right)...)
+		inputs = append(inputs, r.features(f.Right)...)
 	}
-	return features
+	return [][]moving{inputs}
+}
+
+// deltas has a list of the layer's units for each output.
+func (l *gramLayer) deltas(r *rows) (deltas [][]moving) {
+	for _, left := range l.lefts {
+		deltas = append(deltas, r.features(left))
+	}
+	return deltas
 }
 
 // products has the feature Σ over o of lefts[o][i]·rights[o][j], for each i and then each j, or each j ≤ i.
@@ -46,62 +55,85 @@ func products(lefts, rights [][]moving, lowerTriangle bool) (s side) {
 // add adds one tile's rows to the packed buffer at an address.
 func (g *gram) add(r *rows, packed int, fresh bool) {
 	for _, p := range g.parts {
-		var deltas, inputs [2][][]moving // by layer, output and feature
-		for i, l := range []*gramLayer{p.first, p.second} {
-			inputs[i] = [][]moving{l.rights(r)}
-			for _, left := range l.lefts {
-				deltas[i] = append(deltas[i], r.features(left))
-			}
-		}
-		r.settle()
-		if p.byPairs {
-			p.multiply(r, [2]side{products(deltas[0], deltas[1], p.symmetric()), products(inputs[0], inputs[1], p.symmetric())}, packed, fresh)
-			continue
-		}
-		for o := range deltas[0] {
-			p.multiply(r, [2]side{products(deltas[0][o:o+1], inputs[0], false), products(deltas[1][o:o+1], inputs[1], false)}, packed, fresh && o == 0)
-		}
+		p.add(r, packed, fresh)
 	}
 }
 
 // formedAtOnce is how many features are formed before they are used, while they are in the cache. It is a multiple of any block's sides.
 const formedAtOnce = 48
 
-// multiply adds the product of two sides over a tile's rows to the part's result.
-func (p *gramPart) multiply(r *rows, sides [2]side, packed int, fresh bool) {
-	down, across := p.sides()
-	lanes, vector := r.Set.Lanes(), r.Set.VectorBytes
+// A staircase is the result of a product, in which no row has fewer columns than the one before.
+// It is stored in strips of formedAtOnce rows, each as wide as its last row.
+type staircase struct {
+	rows    int
+	columns func(row int) int
+	lanes   int
+	strips  []struct{ offset, width int } // in vectors of the packed buffer
+}
+
+func (s *staircase) result() *staircase { return s }
+
+// reach is the vectors in a row, and width those in the longest.
+func (s *staircase) reach(row int) int { return ceilDiv(s.columns(row), s.lanes) }
+func (s *staircase) width() int        { return s.reach(s.rows - 1) }
+
+// productCycles estimates the time to transpose the columns' features, and to add a vector of rows to so many vectors of the result.
+func (s *staircase) productCycles(vectors int) float64 {
+	return float64(s.lanes) * (float64(vectors)/2 + transposingCycles*float64(s.width()))
+}
+
+// place puts the strips in the packed buffer from an offset on, and returns their end.
+func (s *staircase) place(offset int) int {
+	for first := 0; first < s.rows; first += formedAtOnce {
+		end := min(first+formedAtOnce, s.rows)
+		s.strips = append(s.strips, struct{ offset, width int }{offset, s.reach(end - 1)})
+		offset += (end - first) * s.reach(end-1)
+	}
+	return offset
+}
+
+// position is the number of an element in the packed buffer.
+func (s *staircase) position(row, column int) int {
+	strip := s.strips[row/formedAtOnce]
+	return (strip.offset+row%formedAtOnce*strip.width)*s.lanes + column
+}
+
+// multiply adds the product of two sides over a tile's rows. One gives the rows of the result, and the other is transposed to
+// give its columns. If that is nil, the first side gives both, and no row may reach past the diagonal.
+func (s *staircase) multiply(r *rows, down, across side, packed int, fresh bool) {
+	r.settle()
+	vector := r.Set.VectorBytes
 	// Each vector of columns is contiguous over the rows. The odd gap keeps neighbours out of each other's cache sets.
-	length := r.vectors*lanes + 2
-	formed, address := r.scratch.take(formedAtOnce*r.vectors), r.scratch.take(p.stride*length)
+	length := r.vectors*s.lanes + 2
+	formed, address := r.scratch.take(formedAtOnce*r.vectors), r.scratch.take(s.width()*length)
 	defer r.scratch.release(formed)
 	defer r.scratch.release(address)
-	transposed := matrix{fixed(address), vector, length * vector}
-	for first := 0; first < len(sides[across]); first += formedAtOnce {
-		count := r.form(formed, sides[across][first:])
-		r.transpose(fixed(formed), r.featureBytes(), count, r.tile.rows, transposed.from(0, first/lanes))
+	features, transposed := matrix{fixed(formed), r.featureBytes(), r.Set.ElementBytes}, matrix{fixed(address), vector, length * vector}
+	transpose := func(first, count int) {
+		r.transpose(fixed(formed), r.featureBytes(), min(count, s.width()*s.lanes-first), r.tile.rows, transposed.from(0, first/s.lanes))
 	}
-	result := matrix{fixed(packed + p.offset*vector), p.stride * vector, vector}
-	features := matrix{fixed(formed), r.featureBytes(), r.Set.ElementBytes}
-	block := func(first, from, to, column, end int) {
-		c := result.from(first+from, column)
-		mu := multiplication{c: c, rows: to - from, columns: end - column, numbers: true}
-		if mu.factors = []factors{{features.from(from, 0), transposed.from(0, column), r.tile.rows}}; !fresh {
-			mu.start = &c
-		}
-		r.multiply(mu)
+	for first := 0; first < len(across); first += formedAtOnce {
+		transpose(first, r.form(formed, across[first:]))
 	}
-	for first := 0; first < len(sides[down]); first += formedAtOnce {
-		count := r.form(formed, sides[down][first:])
-		if p.byPairs || !p.symmetric() {
-			block(first, 0, count, 0, p.stride)
-			continue
+	for i, strip := range s.strips {
+		first := i * formedAtOnce
+		count := r.form(formed, down[first:])
+		if across == nil {
+			transpose(first, count)
 		}
-		// Only the lower triangle is needed, so the columns that cross the diagonal leave out the rows above it.
-		whole := min(first/lanes+2, ceilDiv(first+count, lanes))
-		block(first, 0, count, 0, whole)
-		for column := whole; column*lanes < first+count; column += 2 {
-			block(first, column*lanes-first, count, column, min(column+2, ceilDiv(first+count, lanes)))
+		result := matrix{fixed(packed + strip.offset*vector), strip.width * vector, vector}
+		// Each block leaves out the rows that end before it. It is two vectors wide if it can be, since one is slow.
+		for row, column := 0, 0; column < strip.width; {
+			for s.reach(first+row) <= column {
+				row++
+			}
+			end, c := min(max(s.reach(first+row), column+2), strip.width), result.from(row, column)
+			mu := multiplication{c: c, rows: count - row, columns: end - column, numbers: true}
+			if mu.factors = []factors{{features.from(row, 0), transposed.from(0, column), r.tile.rows}}; !fresh {
+				mu.start = &c
+			}
+			r.multiply(mu)
+			column = end
 		}
 	}
 }

@@ -30,7 +30,7 @@ type layout struct {
 	status, epochs int // addresses that are read after every epoch
 	readsTargets   bool
 
-	zeros  int    // a feature's length of them
+	zeros  int    // as many as the longest array that is transposed
 	affine int    // three vectors for each column: shift, scale and fill
 	units  int    // a vector for each target
 	caches [3]int // where a part's tiles of columns are kept, or 0
@@ -47,7 +47,7 @@ func (m *Machine) allocate(vectors int) int {
 
 func (m *Machine) plan(state []*expr.Var) {
 	m.layout = layout{address: map[*expr.Var]int{}, numbers: map[uint64]int{}, masks: map[int]int{}, scratch: map[int]*scratch{}}
-	m.grams = map[*expr.Node]*gram{}
+	m.planGrams()
 	model := m.Recipe.Model
 	m.weightBytes, m.rowsPerVector = m.Set.ElementBytes, m.Set.Lanes()
 	if m.RunsInLanes {
@@ -55,12 +55,15 @@ func (m *Machine) plan(state []*expr.Var) {
 	}
 	m.weightVectors = ceilDiv(model.Weights*m.weightBytes, m.Set.VectorBytes)
 	m.tileVectors = m.chooseTile()
+	zeros := m.tileVectors
 	for _, v := range slices.Concat(state, m.Program.Variables()) {
-		m.place(v)
+		if m.place(v); v.Domain == expr.Matrix {
+			zeros = max(zeros, m.weightVectors, m.rowVectors(max(v.Height, v.Width)))
+		}
 	}
 	m.affine, m.units = m.allocate(3*m.gatheredColumns()), m.allocate(model.Targets())
 	m.status, m.epochs = m.address[m.Program.Status], m.address[m.Program.Epochs]
-	m.zeros = m.allocate(m.tileVectors)
+	m.zeros = m.allocate(zeros)
 	m.readsTargets = readsTargets(m.Program)
 	m.planCaches()
 }
@@ -75,7 +78,7 @@ func (m *Machine) place(v *expr.Var) {
 		// A gradient's last block is stored in whole vectors, so it may reach into one more.
 		m.address[v] = m.allocate(m.weightVectors + 1)
 	case v.Domain == expr.Matrix:
-		m.address[v] = m.allocate(m.matrixBytes(v) / m.Set.VectorBytes)
+		m.address[v] = m.allocate(m.transposeRoom(v.Height, v.Width))
 	default:
 		m.address[v] = m.allocate(v.Width * m.vectorsOf(m.Recipe.Counts[kernels.Train]))
 	}
@@ -126,11 +129,12 @@ func (m *Machine) chooseTile() int {
 // A tile is some consecutive rows of a pass.
 type tile struct{ first, rows int }
 
-// tiles cuts rows into tiles that are equal but for the last.
+// tiles cuts rows into tiles that are equal but for the last. A few tiles share the rows evenly, except under a Gram: it forms
+// many features one by one, which takes fewer instructions in full tiles.
 func (m *Machine) tiles(rows int) []tile {
 	vectors := m.vectorsOf(rows)
 	size := m.tileVectors
-	if count := ceilDiv(vectors, size); count <= 4 {
+	if count := ceilDiv(vectors, size); count <= 4 && len(m.grams) == 0 {
 		size = ceilDiv(vectors, count)
 	}
 	var tiles []tile

@@ -48,9 +48,9 @@ func (a *assembler) pass(s *program.Pass, d *descent) {
 	for i, assignment := range s.Assignments {
 		results[i] = a.address[assignment.Into]
 		if n := assignment.Value; n.Op == expr.Gram {
-			results[i] = a.scratch.take(a.vectorsIn(assignment))
+			results[i] = a.scratch.take(a.vectorsIn(assignment) + 1)
 			defer a.scratch.release(results[i])
-			defer a.gramOf(n).unpack(a, results[i], assignment.Into)
+			defer a.grams[n].unpack(a, results[i], assignment.Into)
 		}
 	}
 	segments := a.segments(s, count, len(tiles))
@@ -99,7 +99,7 @@ func (m *Machine) vectorsIn(a program.Assignment) int {
 	case expr.Scalar:
 		return 1
 	case expr.Matrix:
-		return m.gramOf(a.Value).vectors
+		return m.grams[a.Value].vectors
 	}
 	return m.weightVectors
 }
@@ -140,7 +140,7 @@ func (a *assembler) segment(s *program.Pass, tiles []tile, results []int, d *des
 			if n := assignment.Value; sums[i] != nil {
 				sums[i].add(r, n.Args[0], index == 0)
 			} else if n.Op == expr.Gram {
-				a.gramOf(n).add(r, results[i], index == 0)
+				a.grams[n].add(r, results[i], index == 0)
 			} else if outers[i] == nil {
 				r.compute(n, func() moving { return r.stored(results[i], n.Width) })
 			}
