@@ -39,6 +39,17 @@ func TestMeasureCountsWhatIsDone(t *testing.T) {
 	}
 }
 
+func TestMatrixMethodsGetNoRateOfArithmetic(t *testing.T) {
+	backend := must(cpu.New(cpu.Options{Threads: 1}))
+	for _, w := range must(bench.Selection{Shapes: []string{"4x3x2"}, Rows: 50, Optimizers: []string{"lm", "muon"}, Epochs: 3}.Workloads()) {
+		r := must(bench.Measure(t.Context(), backend, w, bench.Options{Samples: 1, Runs: 2}))
+		var text bytes.Buffer
+		if err := bench.WriteGo(&text, []bench.Result{r}); err != nil || r.GFLOPS != 0 || r.PeakShare != 0 || !bytes.HasSuffix(text.Bytes(), []byte(" ns/op\n")) {
+			t.Errorf("got %+v, written as %q with error %v", r, &text, err)
+		}
+	}
+}
+
 // The wrapper hides Peak, which takes its time.
 func TestEveryWorkloadTrains(t *testing.T) {
 	backend := must(cpu.New(cpu.Options{}))
@@ -52,7 +63,7 @@ func TestEveryWorkloadTrains(t *testing.T) {
 
 func TestSavedResultsCompare(t *testing.T) {
 	result := func(samples ...float64) []bench.Result {
-		return []bench.Result{{Workload: "w", Device: "cpu", Precision: "float32", Runs: 4, Samples: samples, Seconds: samples[1]}}
+		return []bench.Result{{Workload: "w", Device: "cpu", Precision: "float32", Runs: 4, GFLOPS: 2, Samples: samples, Seconds: samples[1]}}
 	}
 	var text bytes.Buffer
 	path := filepath.Join(t.TempDir(), "saved.json")

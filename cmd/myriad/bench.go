@@ -120,7 +120,10 @@ func writeSpeeds(w io.Writer, results []bench.Result) error {
 		"workload", "runs", "µs/run-epoch", "spread", "run-epochs/s", "gradients/s", "GFLOP/s", "of peak", "start-up ms", "target loss", "ms to target",
 	}}
 	for _, r := range results {
-		peak, reached := "-", "not reached"
+		rate, peak, reached := "-", "-", "not reached"
+		if r.GFLOPS > 0 {
+			rate = figure(r.GFLOPS)
+		}
 		if r.PeakShare > 0 {
 			peak = fmt.Sprintf("%.0f%%", 100*r.PeakShare)
 		}
@@ -129,7 +132,7 @@ func writeSpeeds(w io.Writer, results []bench.Result) error {
 		}
 		rows = append(rows, []string{
 			r.Key(), fmt.Sprint(r.Runs), figure(1e6 * r.Seconds), fmt.Sprintf("±%.0f%%", 100*r.Spread), figure(r.RunEpochsPerSecond),
-			figure(r.GradientsPerSecond), figure(r.GFLOPS), peak, figure(1e3 * r.StartUp), figure(r.Target), reached,
+			figure(r.GradientsPerSecond), rate, peak, figure(1e3 * r.StartUp), figure(r.Target), reached,
 		})
 	}
 	return document.WriteColumns(w, rows)

@@ -44,7 +44,11 @@ func WriteGo(w io.Writer, results []Result) error {
 	fmt.Fprintf(&text, "goos: %s\ngoarch: %s\n", runtime.GOOS, runtime.GOARCH)
 	for _, r := range results {
 		for _, seconds := range r.Samples {
-			fmt.Fprintf(&text, "BenchmarkTrain/%s %d %.6g ns/op %.4g GFLOP/s\n", r.Key(), r.Runs, seconds*1e9, r.GFLOPS*r.Seconds/seconds)
+			fmt.Fprintf(&text, "BenchmarkTrain/%s %d %.6g ns/op", r.Key(), r.Runs, seconds*1e9)
+			if r.GFLOPS > 0 {
+				fmt.Fprintf(&text, " %.4g GFLOP/s", r.GFLOPS*r.Seconds/seconds)
+			}
+			text.WriteByte('\n')
 		}
 	}
 	_, err := io.WriteString(w, text.String())

@@ -59,7 +59,8 @@ type Result struct {
 	RunEpochsPerSecond float64 `json:"run_epochs_per_second"`
 	GradientsPerSecond float64 `json:"gradients_per_second"`
 	// GFLOPS counts the multiplications and additions of the matrix products that every epoch executes.
-	GFLOPS float64 `json:"gflops"`
+	// It is 0 for a method that works on matrices, since devices differ in how many operations they spend on those.
+	GFLOPS float64 `json:"gflops,omitempty"`
 	// PeakShare is GFLOPS over the device's measured peak, or 0 if it gives none.
 	PeakShare float64 `json:"peak_share,omitempty"`
 	// Loss is the median training loss at the end.
@@ -235,7 +236,7 @@ func (j *job) addArithmetic(ctx context.Context, backend engine.Backend, r *Resu
 		programOf = c.Program
 	}
 	p, err := programOf(j.recipe)
-	if err != nil {
+	if err != nil || p.UsesMatrices() {
 		return err
 	}
 	flops := 2 * float64(productsPerRow(p.Epoch)) * float64(j.recipe.Counts[kernels.Train]) / r.Seconds
