@@ -66,4 +66,6 @@ GENERAL = (
     Workload("long-scg", "scg", (20, 24, 1), 100000, Size(16, 30, 2), Size(512, 60, 2), init=0.2),
     Workload("inputs-lm", "lm", (21, 9, 1), 1300, Size(128, 30, 2), Size(8192, 40, 2)),
     Workload("layers-lm", "lm", (3, 11, 7, 5, 1), 450, Size(256, 40, 2), Size(8192, 40, 2)),
+    Workload("tapered-lm", "lm", (5, 14, 9, 1), 1100, Size(128, 40, 2), Size(8192, 40, 2)),
+    Workload("narrow-lm", "lm", (7, 6, 10, 6, 4, 1), 650, Size(192, 40, 2), Size(8192, 40, 2)),
 )
