@@ -12,7 +12,7 @@ import (
 type Matrix struct {
 	step          *Step
 	rows, columns int
-	terms         []expr.Scaled // of a sum, which is not computed until something other than a sum needs it
+	terms         []expr.Scaled // one, or none for zero. A scale is not applied until something needs it
 	state         *state
 	call          *call
 }
@@ -117,7 +117,8 @@ func (m Matrix) Scale(factor float64) Matrix { return m.Times(Number(factor)) }
 // Add is m + n.
 func (m Matrix) Add(n Matrix) Matrix {
 	n.needShape("Add", m.rows, m.columns)
-	return Matrix{step: m.step, rows: m.rows, columns: m.columns, terms: slices.Concat(m.summands(), n.summands())}.as("add matrices", m, n)
+	sum := expr.CombineMatrices(m.rows, m.columns, slices.Concat(m.summands(), n.summands())...)
+	return m.step.matrix(expr.Whole(sum)).as("add matrices", m, n)
 }
 
 // Mul is the matrix product m·n.

@@ -1,8 +1,6 @@
 package machine
 
 import (
-	"slices"
-
 	"github.com/myriad/myriad/internal/expr"
 	"github.com/myriad/myriad/internal/program"
 	"github.com/myriad/myriad/kernels/cpu/internal/vm/opcode"
@@ -97,70 +95,24 @@ func (a *assembler) mapRows(to matrix, rows, vectors int, from []matrix, f func(
 
 func first(operands []*expr.Node) *expr.Node { return operands[0] }
 
-// combine compiles a sum. If the statement before it made the transpose of that sum, as for X·Xᵀ, it only transposes that.
-func (a *assembler) combine(s *program.Combine, before []program.Statement) {
+func (a *assembler) combine(s *program.Combine) {
 	if s.Into.Var.Domain == expr.Vector {
 		a.insert(s.Into, s.Terms[0].Matrix)
 		return
 	}
-	into, transposes := a.locate(s.Into), slices.Clone(s.Terms)
-	for i, term := range transposes {
-		transposes[i].Block = term.Transposed()
-	}
-	var made *program.Combine
-	if len(before) > 0 {
-		made, _ = before[len(before)-1].(*program.Combine)
-	}
-	var sum matrix
-	switch {
-	case len(s.Terms) == 0 || slices.ContainsFunc(s.Terms, func(t program.Scaled) bool { return a.locate(t.Matrix).across == a.Set.ElementBytes }):
-		a.addUp(into, s.Into.Block, s.Terms)
-		return
-	case made != nil && made.Into.Var.Domain == expr.Matrix && made.Into.Var != s.Into.Var && slices.Equal(made.Terms, transposes):
-		sum = a.locate(made.Into)
-	default: // the terms are added as they lie, which leaves one matrix to transpose
-		address := a.scratch.take(s.Into.In * a.rowVectors(s.Into.Out))
-		defer a.scratch.release(address)
-		sum = a.padded(address, s.Into.Out)
-		a.addUp(sum, s.Into.Transposed(), transposes)
-	}
-	a.transpose(sum.moving, sum.down, s.Into.In, s.Into.Out, a.inVectors(into))
-}
-
-// addUp adds the terms whose rows are spaced like the result's first, since those need not go row by row.
-func (a *assembler) addUp(into matrix, shape expr.Block, terms []program.Scaled) {
-	type scaled struct {
-		scale *expr.Node
-		matrix
-	}
-	add := func(terms []scaled) {
-		var matrices []matrix
-		for _, term := range terms {
-			matrices = append(matrices, term.matrix)
-		}
-		a.mapRows(into, shape.Out, a.rowVectors(shape.In), matrices, func(operands []*expr.Node) *expr.Node {
-			sum := expr.Number(0)
-			for i, term := range terms {
-				sum = expr.Map(expr.Add, sum, expr.Map(expr.Mul, term.scale, operands[i]))
-			}
-			return sum
-		})
-	}
-	var alike, others []scaled
-	for _, term := range terms {
+	var terms []matrix
+	for _, term := range s.Terms {
 		vectors, release := a.byRows(term.Matrix)
 		defer release()
-		if vectors.down == into.down {
-			alike = append(alike, scaled{term.Scale, vectors})
-		} else {
-			others = append(others, scaled{term.Scale, vectors})
+		terms = append(terms, vectors)
+	}
+	a.mapRows(a.locate(s.Into), s.Into.Out, a.rowVectors(s.Into.In), terms, func(operands []*expr.Node) *expr.Node {
+		sum := expr.Number(0)
+		for i, term := range s.Terms {
+			sum = expr.Map(expr.Add, sum, expr.Map(expr.Mul, term.Scale, operands[i]))
 		}
-	}
-	if len(alike) > 1 && len(others) > 0 {
-		add(alike)
-		alike = []scaled{{expr.Number(1), a.inVectors(into)}}
-	}
-	add(append(alike, others...))
+		return sum
+	})
 }
 
 // insert copies a matrix into a block of a vector. That has no padding, so Go does it.

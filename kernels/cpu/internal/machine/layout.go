@@ -78,7 +78,7 @@ func (m *Machine) place(v *expr.Var) {
 		// A gradient's last block is stored in whole vectors, so it may reach into one more.
 		m.address[v] = m.allocate(m.weightVectors + 1)
 	case v.Domain == expr.Matrix:
-		m.address[v] = m.allocate(m.transposeRoom(v.Height, v.Width))
+		m.address[v] = m.allocate(m.matrixBytes(v) / m.Set.VectorBytes)
 	default:
 		m.address[v] = m.allocate(v.Width * m.vectorsOf(m.Recipe.Counts[kernels.Train]))
 	}

@@ -12,7 +12,7 @@ func (m *Machine) compile(statements []program.Statement) actions {
 }
 
 func (a *assembler) statements(statements []program.Statement) {
-	for all := statements; len(statements) > 0; {
+	for len(statements) > 0 {
 		if count := a.descend(statements); count > 0 {
 			statements = statements[count:]
 			continue
@@ -25,7 +25,7 @@ func (a *assembler) statements(statements []program.Statement) {
 			a.pass(joined, nil)
 			statements = statements[count-1:]
 		case *program.Combine:
-			a.combine(s, all[:len(all)-len(statements)])
+			a.combine(s)
 		case *program.Multiply:
 			a.multiplyMatrices(s)
 		case *program.Inner:
