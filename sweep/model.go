@@ -15,7 +15,7 @@ import (
 	"github.com/myriad/myriad/sweep/spec"
 )
 
-// A ModelChoice picks a model from a folder. The zero value is the first of [Folder.KeptRuns] for the first of [Folder.Leaders].
+// A ModelChoice picks a model from a folder. The zero value is the [Folder.Final] one or, without that, the first of [Folder.KeptRuns] for the first of [Folder.Leaders].
 type ModelChoice struct {
 	// Run, if not empty, is a run's id.
 	Run string
@@ -23,11 +23,13 @@ type ModelChoice struct {
 	Problem string
 	// Ensemble averages all the kept replicates of the configuration, other than those that diverged.
 	Ensemble bool
+	// BeforeRefit takes, in place of the final model, the one that was scored and has not seen the test rows.
+	BeforeRefit bool
 	// Graphs is [spec.Spec.Graphs]. Only a folder of format 1 needs it, which holds no graphs.
 	Graphs map[string]graph.Network
 }
 
-// Train runs a sweep of one problem in a temporary folder, and returns a model of its best configuration. [spec.Default] makes a good spec.
+// Train runs a sweep of one problem in a temporary folder, and returns its best model. [spec.Default] makes a good spec.
 func Train(ctx context.Context, s *spec.Spec, options Options) (*model.Model, error) {
 	if s == nil || len(s.Data) > 1 {
 		return nil, badinput.Errorf("Train takes a spec with one data set; Run takes several")
@@ -55,16 +57,28 @@ func LoadModel(dir string, choice ModelChoice) (*model.Model, error) {
 
 // Model returns a trained model. It needs only the folder, not the data.
 func (f *Folder) Model(choice ModelChoice) (*model.Model, error) {
+	if _, err := f.FindProblem(choice.Problem); err == nil && choice.Run == "" {
+		if summary, err := f.finalSummary(); err != nil {
+			return nil, err
+		} else if summary != nil {
+			return f.finalModel(summary, choice.BeforeRefit)
+		}
+	}
 	c, runs, err := f.choose(choice)
 	if err != nil {
 		return nil, err
 	}
+	return f.modelOf(c, runs, choice.Graphs)
+}
+
+// modelOf is the mean of some runs of a configuration.
+func (f *Folder) modelOf(c int, runs []store.Record, graphs map[string]graph.Network) (m *model.Model, err error) {
 	problem, family := f.stored.Problem(c), f.stored.Family(c)
 	precision, _ := f.stored.Choice(c, "precision").(string)
-	m := &model.Model{Schema: problem.Schema, Coding: family.Coding, Encoding: plan.Encoding(f.stored, c), Precision: kernels.Precision(precision)}
+	m = &model.Model{Schema: problem.Schema, Coding: family.Coding, Encoding: plan.Encoding(f.stored, c), Precision: kernels.Precision(precision)}
 	m.Output, _ = f.stored.Choice(c, "output").(string)
 	if _, own := f.stored.Choice(c, "graph").(string); own {
-		m.Graph, m.Settings, err = (&plan.Graphs{Folder: f.stored, Own: choice.Graphs}).Of(c)
+		m.Graph, m.Settings, err = (&plan.Graphs{Folder: f.stored, Own: graphs}).Of(c)
 		if err != nil {
 			return nil, badinput.At(f.Dir, "%w", err)
 		}

@@ -15,14 +15,16 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/myriad/myriad/internal/badinput"
+	"github.com/myriad/myriad/internal/dataset"
 	"github.com/myriad/myriad/internal/engine"
 	"github.com/myriad/myriad/internal/memory"
 	"github.com/myriad/myriad/internal/store"
+	"github.com/myriad/myriad/sweep/internal/auto"
 	"github.com/myriad/myriad/sweep/internal/plan"
 	"github.com/myriad/myriad/sweep/spec"
 )
 
-// Options say where and how a sweep runs. None of them changes what its runs are. The zero value suits most uses.
+// Options say where and how a sweep runs. None but Time changes what its runs are. The zero value suits most uses.
 type Options struct {
 	// Device is "auto", "cpu", "cuda", "cuda:0,1" or "reference". Empty is "auto".
 	Device string
@@ -32,6 +34,8 @@ type Options struct {
 	Threads int
 	// Shard picks a part of the runs. The zero value is all of them.
 	Shard Shard
+	// Time, if not 0, is about the longest that [Run] trains. What has finished by then makes the result, and an Auto spec plans less work to fit it.
+	Time time.Duration
 	// CheckpointEvery is how often a long run saves its state; 0 is [DefaultCheckpointEvery].
 	CheckpointEvery time.Duration
 	// Note, if not nil, takes lines for the user: what was read, which device was taken, what is damaged.
@@ -55,6 +59,9 @@ func (o *Options) note(format string, args ...any) {
 // A job is a sweep that has been checked against its folder and its options. Preparing it writes nothing.
 type job struct {
 	*plan.Sweep
+	// spec has all filled in that Auto leaves open.
+	spec   *spec.Spec
+	began  time.Time
 	device device
 	held   *Folder
 	// tried lists the hardware that has had its turn at the missing runs.
@@ -69,19 +76,34 @@ func prepare(ctx context.Context, s *spec.Spec, dir string, options *Options) (*
 		return nil, badinput.At("threads", "%d is out of range: from 1 to %d, or 0 for all cores", options.Threads, MaxThreads)
 	case options.CheckpointEvery < 0:
 		return nil, badinput.At("checkpoint", "%v must not be negative", options.CheckpointEvery)
+	case options.Time < 0:
+		return nil, badinput.At("time", "%v must not be negative", options.Time)
 	}
+	began := time.Now()
+	s, loaded, err := auto.Resolve(ctx, s, options.Time)
+	if err != nil {
+		return nil, err
+	}
+	j, err := prepareLoaded(ctx, s, loaded, dir, options)
+	if err == nil {
+		j.began = began
+	}
+	return j, err
+}
+
+func prepareLoaded(ctx context.Context, s *spec.Spec, loaded []*dataset.Problem, dir string, options *Options) (*job, error) {
 	device, err := parseDevice(options.Device)
 	if err = cmp.Or(err, options.Shard.check()); err != nil {
 		return nil, err
 	}
-	sweep, err := plan.Build(ctx, s)
+	sweep, err := plan.Build(ctx, s, loaded...)
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(checkRace(sweep), device.check(sweep)); err != nil {
+	if err := cmp.Or(checkRace(sweep), checkEnsemble(s, sweep), device.check(sweep)); err != nil {
 		return nil, err
 	}
-	j := &job{Sweep: sweep, device: device}
+	j := &job{Sweep: sweep, spec: s, device: device}
 	return j, j.open(ctx, dir, *options)
 }
 
@@ -111,17 +133,41 @@ func Run(ctx context.Context, s *spec.Spec, dir string, options Options) (*Folde
 		return nil, err
 	}
 	job.describe(&options)
-	backlog := job.backlog(job.held, options.Shard)
+	searchTime := options.Time
+	if job.spec.Ensemble > 0 {
+		searchTime -= searchTime / 3 // the rest is for the refit
+	}
+	report, latest, searched := options.Progress, 0, 0
+	if report != nil { // the refit's runs count on from the search's
+		options.Progress = func(done, total int) {
+			latest = done
+			report(searched+done, searched+total)
+		}
+	}
+	folder, err := job.runUntil(ctx, job.deadline(searchTime), dir, options)
+	searched = latest
+	if err == nil && job.spec.Ensemble > 0 && options.Shard.count() == 1 {
+		err = job.finish(ctx, folder, &options)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return folder, nil
+}
+
+// run trains what the folder lacks.
+func (j *job) run(ctx context.Context, dir string, options Options) (_ *Folder, err error) {
+	backlog := j.backlog(j.held, options.Shard)
 	if done := backlog.Assigned - backlog.Runs - backlog.Later; done > 0 {
 		options.note("%d of %d runs are already in %s", done, backlog.Assigned, dir)
 	}
-	folder := job.held
+	folder := j.held
 	if backlog.Runs == 0 {
-		err = folderError(dir, store.AddPlan(dir, job.Plan))
+		err = folderError(dir, store.AddPlan(dir, j.Plan))
 	} else {
-		job.held = nil // a million outcomes need not wait in memory
-		if folder, err = job.start(ctx, backlog, dir, &options); err == nil {
-			folder, err = job.completeDetails(ctx, folder, &options)
+		j.held = nil // a million outcomes need not wait in memory
+		if folder, err = j.start(ctx, backlog, dir, &options); err == nil {
+			folder, err = j.completeDetails(ctx, folder, &options)
 		}
 	}
 	if err != nil {
@@ -130,8 +176,8 @@ func Run(ctx context.Context, s *spec.Spec, dir string, options Options) (*Folde
 	if line := mixedRounding(folder); line != "" {
 		options.note("warning: %s", line)
 	}
-	job.noteNextRound(folder, &options)
-	folder.keepDataInMemory(job.Sweep)
+	j.noteNextRound(folder, &options)
+	folder.keepDataInMemory(j.Sweep)
 	if folder.Complete() {
 		store.DropCheckpoints(dir)
 	}

@@ -25,13 +25,19 @@ var predictCommand = command{
 		choice := addModelFlags(flags)
 		var source dataset.Source
 		flags.StringArrayVar(&source.Keep, "keep", nil, "a `COLUMN` of DATA to copy into the output, such as an identifier; may be repeated")
+		level := flags.Float64("interval", 0, "add to a regression the bounds lower and upper, which hold the true value with the probability `LEVEL`, such as 0.9")
 		addFileFlags(flags, &source.Decimal, &source.Encoding, &source.Sheet)
 		return func(ctx context.Context, operands []string) error {
 			m, err := loadModel(operands[0], *choice)
 			if err != nil {
 				return err
 			}
-			summary, err := m.WriteCSV(ctx, os.Stdout, withOperand(source, operands[1]))
+			var summary []string
+			if source := withOperand(source, operands[1]); flags.Changed("interval") {
+				summary, err = m.WriteCSVWithInterval(ctx, os.Stdout, source, *level)
+			} else {
+				summary, err = m.WriteCSV(ctx, os.Stdout, source)
+			}
 			if err != nil {
 				return err
 			}
@@ -55,7 +61,7 @@ func withOperand(source dataset.Source, operand string) dataset.Source {
 
 func addModelFlags(flags *pflag.FlagSet) *sweep.ModelChoice {
 	var choice sweep.ModelChoice
-	flags.StringVar(&choice.Run, "run", "", "the `ID` of a run (default: a typical run of the best configuration, by validation rows)")
+	flags.StringVar(&choice.Run, "run", "", "the `ID` of a run (default: the final model, or else a typical run of the best configuration)")
 	flags.BoolVar(&choice.Ensemble, "ensemble", false, "average all the replicates of the configuration")
 	flags.StringVar(&choice.Problem, "problem", "", "the `NAME` of the data set, where the sweep has several")
 	return &choice

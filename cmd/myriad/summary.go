@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/dustin/go-humanize"
 
@@ -98,5 +99,6 @@ func writeForecast(w io.Writer, f *sweep.Forecast) error {
 		{"kept", fmt.Sprintf("weights of %s and curves of %d, in each configuration", counted(f.WeightSeeds, "seed"), f.CurveSeeds)},
 		{"memory", fmt.Sprintf("about %d MiB", f.Memory>>20)},
 		{"disk", "about " + humanize.IBytes(uint64(f.Disk))},
+		{"time", fmt.Sprintf("roughly %v on the CPU, if no run stops early", max(f.Time, time.Second).Round(time.Second))},
 	}, shapes...))
 }

@@ -58,7 +58,7 @@ func addRunFlags(flags *pflag.FlagSet) *runFlags {
 	f := &runFlags{}
 	addOptionFlags(flags, &f.out, &f.options)
 	flags.StringVar(&f.shard, "shard", "0/1", "train only part `I/N` of the runs, counted from 0")
-	flags.BoolVar(&f.dryRun, "dry-run", false, "check everything and print runs, shapes, memory and disk; write nothing")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "check everything and print runs, shapes, memory, disk and time; write nothing")
 	return f
 }
 
@@ -96,5 +96,8 @@ func (f *runFlags) andSummarise(ctx context.Context, s *spec.Spec) error {
 	if warning := folder.Incomplete(); warning != "" {
 		note(warning)
 	}
-	return writeLeaders(os.Stdout, folder)
+	if err := writeLeaders(os.Stdout, folder); err != nil {
+		return err
+	}
+	return writeFinal(os.Stdout, folder)
 }

@@ -34,7 +34,14 @@ var Encodings = []Encoding{Standard, Robust, Piecewise}
 const mostBins = 8
 
 // Width is the number of a network's inputs that one of the user's columns becomes.
-func (e Encoding) Width(input Input) int {
+func (e Encoding) Width(input Input) int { return e.valueWidth(input) + count(e.marksGaps(input)) }
+
+// marksGaps is true where a last column is 1 for a missing number, and 0 otherwise.
+func (e Encoding) marksGaps(input Input) bool {
+	return input.Gaps && len(input.Categories) == 0 && (e == Robust || e == Piecewise)
+}
+
+func (e Encoding) valueWidth(input Input) int {
 	switch {
 	case e != Piecewise || len(input.Categories) > 0:
 		return input.Width()
@@ -122,11 +129,20 @@ func (e Encoding) fit(inputs []Input, table *engine.Table, train []int32, standa
 		case e == Robust:
 			affines = append(affines, numbers.of(table, column, rows).robust(own[0]))
 		default:
-			affines = append(affines, numbers.of(table, column, rows).bins(e.Width(input), own[0])...)
+			affines = append(affines, numbers.of(table, column, rows).bins(e.valueWidth(input), own[0])...)
+		}
+		if e.marksGaps(input) {
+			affines = append(affines, gapMarker(table, column, train, standard[column]))
 		}
 		column += input.Width()
 	}
 	return append(affines, standard[column:]...)
+}
+
+// gapMarker is switched off unless a training row has a gap, so that untrained weights never act.
+func gapMarker(table *engine.Table, column int, train []int32, standard engine.Affine) engine.Affine {
+	hasGap := slices.ContainsFunc(train, func(row int32) bool { return math.IsNaN(table.Row(row)[column]) })
+	return engine.Affine{Shift: standard.Shift, Fill: float64(count(hasGap))}
 }
 
 // robust falls back on the standard scale where the middle half of the numbers are equal. A missing value is the median.

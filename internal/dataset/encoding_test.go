@@ -42,16 +42,22 @@ func TestEncodings(t *testing.T) {
 
 	// The quartiles of x are 16.5, 64.5 and 144.5, and those of level 1, 2 and 3.
 	robust, deviation := encoded(t, spec, dataset.Robust), math.Sqrt((1.5*1.5+3*3)/17-4.5*4.5/17/17)
-	expect(t, "an outlier", seen(robust, 17, dataset.Robust), []float64{3, clip(1.5 / deviation), clip(0.5), clip(red - 1), clip(1 - red)})
-	expect(t, "missing values", seen(robust, 18, dataset.Robust), make([]float64, 5))
+	expect(t, "an outlier", seen(robust, 17, dataset.Robust), []float64{3, 0, clip(1.5 / deviation), 0, clip(0.5), 0, clip(red - 1), clip(1 - red)})
+	expect(t, "missing values", seen(robust, 18, dataset.Robust), make([]float64, 8))
 	expect(t, "a plain number", seen(robust, 19, dataset.Robust)[0], clip((26.5-64.5)/128))
 
 	// The edges of x are at i = 0, 2, 4 and so on, those of rare 0, 1.5 and 3, and those of level 1, 2 and 3.
 	bins := encoded(t, spec, dataset.Piecewise)
-	expect(t, "an outlier", seen(bins, 17, dataset.Piecewise), []float64{1, 1, 1, 1, 1, 1, 1, 1, 1, -1, 0, 0, 0, 0, 0, 0, 1, 1, red - 1, 1 - red})
-	expect(t, "missing values", seen(bins, 18, dataset.Piecewise), []float64{1, 1, 1, 1, -1, -1, -1, -1, -1, -1, 0, 0, 0, 0, 0, 0, 1, -1, 0, 0})
-	expect(t, "within bins", seen(bins, 19, dataset.Piecewise), []float64{1, 1, 0, -1, -1, -1, -1, -1, 1, 0, 0, 0, 0, 0, 0, 0, 1, -1, red, -red})
-	expect(t, "the target's map", bins.Columns[20], robust.Columns[5])
+	expect(t, "an outlier", seen(bins, 17, dataset.Piecewise), []float64{1, 1, 1, 1, 1, 1, 1, 1, 0, 1, -1, 0, 0, 0, 0, 0, 0, 0, 1, 1, 0, red - 1, 1 - red})
+	expect(t, "missing values", seen(bins, 18, dataset.Piecewise), []float64{1, 1, 1, 1, -1, -1, -1, -1, 0, -1, -1, 0, 0, 0, 0, 0, 0, 0, 1, -1, 0, 0, 0})
+	expect(t, "within bins", seen(bins, 19, dataset.Piecewise), []float64{1, 1, 0, -1, -1, -1, -1, -1, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 1, -1, 0, red, -red})
+	expect(t, "the target's map", bins.Columns[23], robust.Columns[8])
+
+	// Each number's last column marks its gaps, but only once a training row has one.
+	spec = textSpec(t, text+",0,1,red,train,1.25\n", dataset.Spec{SplitColumn: "part", Numeric: []string{"x"}})
+	bins = encoded(t, spec, dataset.Piecewise)
+	missing, present := seen(bins, 18, dataset.Piecewise), seen(bins, 19, dataset.Piecewise)
+	expect(t, "the marks of gaps", []float64{missing[8], present[8], missing[17]}, []float64{1, 0, 0})
 }
 
 func TestQuantilesOfALongPeriodicColumn(t *testing.T) {

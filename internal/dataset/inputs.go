@@ -144,7 +144,7 @@ func (l *loader) describeNumbers(input *inputColumn, train []int32, described *I
 		after := l.takeCensus(column)
 		c.least, c.most = after.least, after.most
 	}
-	described.Range, described.Whole = &[2]float64{c.least, c.most}, !c.fractions
+	described.Range, described.Whole, described.Gaps = &[2]float64{c.least, c.most}, !c.fractions, c.missing > 0
 	if !l.uses[column.Index].numeric && (mayBeDates(column, *c) || mayBeIdentifiers(column, *c) || isPaddedCode(column, *c)) {
 		l.note("took %s as numbers, but they may be dates or identifiers; if so, list it under ignore", columnName(column))
 	}

@@ -82,6 +82,7 @@ func loadTable(ctx context.Context, spec *Spec) (*Problem, error) {
 		return nil, err
 	}
 	p.Schema, p.Rows, p.Summary = l.schema, len(l.frame.Lines), append(reader.Notes, l.notes...)
+	p.Lines = l.frame.Lines
 	coding, _ := p.Coding("")
 	if err := table.CheckSize(reader.Name+", with a column for each category and class", p.Rows, p.Width()+coding.Outputs); err != nil {
 		return nil, err

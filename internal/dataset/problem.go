@@ -15,6 +15,8 @@ type Problem struct {
 	Schema
 	// Rows is the number of rows in all three parts together.
 	Rows int
+	// Lines says where each row of a table was in its file, as messages do.
+	Lines []int32
 	// Hash covers the parsed values and every setting that decides what a replicate holds.
 	// It is the same however the file was saved, and whatever it is called.
 	Hash string

@@ -45,6 +45,8 @@ type Input struct {
 	// Range is the least and the greatest number in the data, and Whole is true where none had a fraction.
 	Range *[2]float64 `json:"range,omitempty"`
 	Whole bool        `json:"whole,omitempty"`
+	// Gaps is true where some of the numbers were missing.
+	Gaps bool `json:"gaps,omitempty"`
 	// Decimal is the mark with which the data wrote this column's numbers, or empty where nothing showed it.
 	Decimal string `json:"decimal,omitempty"`
 

@@ -77,8 +77,16 @@ func (c Classification) Error() float64 {
 
 // BalancedError is the mean of the error rates of the classes that occur.
 func (c Classification) BalancedError() float64 {
-	tallies := c.tally()
-	return meanOfDefined(len(tallies), func(class int) float64 { return 1 - tallies[class].right/tallies[class].actual })
+	recalls := c.Recalls()
+	return meanOfDefined(len(recalls), func(class int) float64 { return 1 - recalls[class] })
+}
+
+// Recalls has, for each class, the share of its rows that are predicted to have it.
+func (c Classification) Recalls() (recalls []float64) {
+	for _, tally := range c.tally() {
+		recalls = append(recalls, tally.right/tally.actual)
+	}
+	return recalls
 }
 
 // F1 is the harmonic mean of precision and recall: of the second class if there are two, and else its mean over the classes that occur or are predicted.

@@ -17,11 +17,28 @@ import (
 // The columns are those of source.Keep, then "prediction", then "probability_CLASS" for each class. Several numeric
 // targets each have a "prediction_TARGET". Text that a spreadsheet would take for a formula gets a leading apostrophe.
 func (m *Model) WriteCSV(ctx context.Context, w io.Writer, source dataset.Source) (summary []string, err error) {
-	if err := m.check(); err != nil {
+	return m.writeCSV(ctx, w, source, nil)
+}
+
+// WriteCSVWithInterval is [Model.WriteCSV] with the bounds of [Model.Interval] at the end, as "lower" and "upper", or as "lower_TARGET" and "upper_TARGET".
+func (m *Model) WriteCSVWithInterval(ctx context.Context, w io.Writer, source dataset.Source, level float64) (summary []string, err error) {
+	bounds, err := m.Interval(level)
+	if err != nil {
 		return nil, err
 	}
+	return m.writeCSV(ctx, w, source, bounds)
+}
+
+func (m *Model) writeCSV(ctx context.Context, w io.Writer, source dataset.Source, bounds func([]float64) (lower, upper []float64)) (summary []string, err error) {
+	if _, err := m.parts(); err != nil {
+		return nil, err
+	}
+	header := slices.Concat(source.Keep, m.header("prediction"))
+	if bounds != nil {
+		header = slices.Concat(header, m.header("lower"), m.header("upper"))
+	}
 	// The header waits for the first batch, so that a small file with a fault leaves no output.
-	text := append(appendFields(nil, slices.Concat(source.Keep, m.header())), '\n')[1:]
+	text := append(appendFields(nil, header), '\n')[1:]
 	digits, keep := m.digits(), len(source.Keep)
 	var line []byte
 	summary, err = m.stream(ctx, source, func(batch dataset.Batch, answers *Predictions) error {
@@ -31,8 +48,12 @@ func (m *Model) WriteCSV(ctx context.Context, w io.Writer, source dataset.Source
 			if m.classifies() {
 				line, numbers = appendFields(line, answers.Labels[i:i+1]), answers.Probabilities
 			}
+			if bounds != nil {
+				lower, upper := bounds(numbers[i])
+				numbers[i] = slices.Concat(numbers[i], lower, upper)
+			}
 			for j, number := range numbers[i] {
-				line = strconv.AppendFloat(append(line, ','), number, 'g', digits[j], 64)
+				line = strconv.AppendFloat(append(line, ','), number, 'g', digits[j%len(digits)], 64)
 			}
 			text = append(append(text, line[1:]...), '\n')
 		}
@@ -54,10 +75,10 @@ func appendFields(b []byte, fields []string) []byte {
 	return b
 }
 
-func (m *Model) header() []string {
-	header, prefix, names := []string{"prediction"}, "probability_", m.Schema.Classes
+func (m *Model) header(name string) []string {
+	header, prefix, names := []string{name}, "probability_", m.Schema.Classes
 	if !m.classifies() && len(m.Schema.Targets) > 1 {
-		header, prefix, names = nil, "prediction_", m.Schema.Targets
+		header, prefix, names = nil, name+"_", m.Schema.Targets
 	}
 	for _, name := range names {
 		header = append(header, prefix+name)
@@ -74,7 +95,8 @@ func (m *Model) digits() []int {
 	}
 	for j := range digits {
 		if digits[j] = 8; !m.classifies() {
-			column := m.Members[0].Columns[m.inputs()+j]
+			columns := m.Members[0].Columns
+			column := columns[len(columns)-m.Coding.Outputs+j]
 			digits[j] += int(min(9, math.Log10(max(1, math.Abs(column.Shift*column.Scale)))))
 		}
 	}

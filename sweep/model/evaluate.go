@@ -37,11 +37,19 @@ type Evaluation struct {
 // Evaluate scores the model on a table that has its inputs and its targets, which it finds by name.
 // If the table has the column that weighted the rows in training, the scores are weighted by it.
 func (m *Model) Evaluate(ctx context.Context, source dataset.Source, options EvaluateOptions) (*Evaluation, error) {
-	p, err := m.newPredictor()
-	if err != nil {
+	if _, err := m.parts(); err != nil {
 		return nil, err
 	}
 	rows, err := m.Schema.ReadLabelled(ctx, source)
+	if err != nil {
+		return nil, err
+	}
+	return m.EvaluateRows(ctx, rows, options)
+}
+
+// EvaluateRows is [Model.Evaluate] for rows that have been read.
+func (m *Model) EvaluateRows(ctx context.Context, rows *dataset.Labelled, options EvaluateOptions) (*Evaluation, error) {
+	p, err := m.newPredictor()
 	if err != nil {
 		return nil, err
 	}
@@ -112,12 +120,12 @@ func (p *predictor) predictAll(ctx context.Context, values []float64, edit func(
 	return all, nil
 }
 
-// A column is shuffled until about shuffledRows rows have been predicted, but at most mostShuffles times.
+// A column is shuffled until the members together have predicted about shuffledRows rows, but at most mostShuffles times.
 const shuffledRows, mostShuffles = 100_000, 100
 
 // importance is Breiman's permutation importance. All columns get the same shuffles, and a category's 0/1 inputs move together.
 func (m *Model) importance(ctx context.Context, rows *dataset.Labelled, unshuffledLoss float64) ([]float64, error) {
-	random, orders := rand.New(rand.NewPCG(1, 2)), make([][]int, min(mostShuffles, 1+(shuffledRows-1)/rows.Rows))
+	random, orders := rand.New(rand.NewPCG(1, 2)), make([][]int, min(mostShuffles, 1+(shuffledRows-1)/rows.Rows/len(m.Members)))
 	for i := range orders {
 		orders[i] = random.Perm(rows.Rows)
 	}

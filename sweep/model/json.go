@@ -2,6 +2,7 @@ package model
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -33,15 +34,26 @@ type document struct {
 	Graph      *program.Model    `json:"graph,omitempty"`
 	Settings   program.Settings  `json:"settings,omitempty"`
 	network
-	Members []network `json:"members,omitempty"`
+	Members     []network   `json:"members,omitempty"`
+	NonNegative []bool      `json:"non_negative,omitempty"`
+	Errors      [][]float64 `json:"errors,omitempty"`
 }
 
 type network struct {
 	Run           string      `json:"run,omitempty"`
+	Share         float64     `json:"share,omitempty"`
+	Own           *design     `json:"design,omitempty"`
 	InputScaling  []scaling   `json:"input_scaling,omitempty"`
 	OutputScaling []scaling   `json:"output_scaling,omitempty"`
 	Layers        []mlp.Layer `json:"layers,omitempty"`
 	Weights       []float64   `json:"weights,omitempty"`
+}
+
+// A design is what a member of a mixed ensemble has in place of the document's fields of the same names.
+type design struct {
+	Encoding   dataset.Encoding `json:"input_encoding,omitempty"`
+	Activation string           `json:"activation"`
+	Shortcuts  bool             `json:"shortcuts"`
 }
 
 // scaling is a [engine.Affine] with the names of the file.
@@ -53,7 +65,7 @@ type scaling struct {
 
 // WriteJSON writes the model in the form that [Read] and [ReadStart] read.
 func (m *Model) WriteJSON(w io.Writer) error {
-	lowered, err := m.lower()
+	parts, err := m.parts()
 	if err != nil {
 		return err
 	}
@@ -61,27 +73,37 @@ func (m *Model) WriteJSON(w io.Writer) error {
 	d := document{
 		Version: formatVersion, Schema: m.Schema, Coding: m.Coding, Encoding: m.Encoding,
 		Activation: layers.Activation, Output: m.Output, Shortcuts: layers.Shortcuts, Precision: m.Precision,
+		NonNegative: m.NonNegative, Errors: m.Errors,
 	}
 	if !layered {
-		d.Graph, d.Settings = lowered, m.Settings
+		d.Graph, d.Settings = parts[0].lowered, m.Settings
 	}
-	for _, member := range m.Members {
-		var columns []scaling
-		for _, column := range member.Columns {
-			columns = append(columns, scaling(column))
+	for _, part := range parts {
+		for _, member := range part.Members {
+			d.Members = append(d.Members, part.describe(member))
 		}
-		n := network{Run: member.Run, InputScaling: columns[:lowered.Inputs], OutputScaling: columns[lowered.Inputs:], Weights: member.Weights}
-		if layered {
-			n.Layers, n.Weights = layers.Split(member.Weights), nil
-		}
-		d.Members = append(d.Members, n)
 	}
-	if len(d.Members) == 1 {
+	if len(d.Members) == 1 && d.Members[0].Own == nil {
 		d.network, d.Members = d.Members[0], nil
 	}
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", " ")
 	return encoder.Encode(d)
+}
+
+func (p part) describe(member Member) network {
+	var columns []scaling
+	for _, column := range member.Columns {
+		columns = append(columns, scaling(column))
+	}
+	inputs := p.lowered.Inputs
+	n := network{Run: member.Run, Share: member.Share, InputScaling: columns[:inputs], OutputScaling: columns[inputs:], Weights: member.Weights}
+	if layers, layered := p.Network.(mlp.Layers); layered {
+		if n.Layers, n.Weights = layers.Split(member.Weights), nil; member.Network != nil {
+			n.Own = &design{p.Encoding, layers.Activation, layers.Shortcuts}
+		}
+	}
+	return n
 }
 
 // Read reads a file that [Model.WriteJSON] wrote.
@@ -161,15 +183,22 @@ func (d *document) model() (*Model, error) {
 		networks = []network{d.network}
 	}
 	m := &Model{Schema: d.Schema, Coding: d.Coding, Encoding: d.Encoding, Graph: d.Graph, Settings: d.Settings, Output: d.Output, Precision: d.Precision}
-	layers, err := d.layers(networks[0].Layers)
+	m.NonNegative, m.Errors = d.NonNegative, d.Errors
+	layers, err := d.layers(networks[0])
 	if err != nil {
 		return nil, err
 	}
 	for _, n := range networks {
-		member := Member{Run: n.Run, Weights: n.Weights}
+		member := Member{Run: n.Run, Weights: n.Weights, Share: n.Share}
 		if d.Graph == nil {
-			m.Network = layers
-			if member.Weights, err = layers.Join(n.Layers); err != nil {
+			own := layers
+			if m.Network = layers; n.Own != nil {
+				if own, err = d.layers(n); err != nil {
+					return nil, err
+				}
+				member.Network, member.Encoding = own, n.Own.Encoding
+			}
+			if member.Weights, err = own.Join(n.Layers); err != nil {
 				return nil, err
 			}
 		}
@@ -178,13 +207,14 @@ func (d *document) model() (*Model, error) {
 		}
 		m.Members = append(m.Members, member)
 	}
-	_, err = m.lower()
+	_, err = m.parts()
 	return m, err
 }
 
-// layers is the network that has the shape of some weights.
-func (d *document) layers(weights []mlp.Layer) (mlp.Layers, error) {
-	layers := mlp.Layers{Inputs: d.EncodedWidth(d.Encoding), Outputs: d.Coding.Outputs, Activation: d.Activation, Output: d.Output, Shortcuts: d.Shortcuts}
+// layers is the network that has the shape of a member's weights.
+func (d *document) layers(n network) (mlp.Layers, error) {
+	weights, own := n.Layers, cmp.Or(n.Own, &design{d.Encoding, d.Activation, d.Shortcuts})
+	layers := mlp.Layers{Inputs: d.EncodedWidth(own.Encoding), Outputs: d.Coding.Outputs, Activation: own.Activation, Output: d.Output, Shortcuts: own.Shortcuts}
 	for i, layer := range weights {
 		if len(layer.Bias) == 0 {
 			return layers, fmt.Errorf("layer %d has no units", i+1)

@@ -16,7 +16,7 @@ import (
 	"github.com/myriad/myriad/kernels"
 )
 
-// A Model is one trained network, or an ensemble of networks of one shape whose outputs are averaged.
+// A Model is one trained network, or an ensemble of networks whose outputs are averaged.
 // Its methods are safe for concurrent use.
 type Model struct {
 	Schema dataset.Schema
@@ -32,6 +32,10 @@ type Model struct {
 	Output    string
 	Precision kernels.Precision
 	Members   []Member
+	// NonNegative, if not nil, marks the targets whose predictions are raised to 0.
+	NonNegative []bool
+	// Errors, if not nil, has for each target the absolute errors on held-out rows, in ascending order. [Model.Interval] needs them.
+	Errors [][]float64
 }
 
 // A Member is what one run leaves.
@@ -42,6 +46,11 @@ type Member struct {
 	Columns []engine.Affine
 	// Weights is the run's flat vector.
 	Weights []float64
+	// Share is its weight in the mean; 0 counts as 1.
+	Share float64
+	// Network, if not nil, is built-in layers that take the place of the model's, as Encoding then does.
+	Network  graph.Network
+	Encoding dataset.Encoding
 }
 
 // check finds the faults that would make a prediction panic or mean nothing.
@@ -64,6 +73,8 @@ func (m *Model) check() error {
 		return badinput.Errorf("the model has %d outputs for %d classes", outputs, classes)
 	case m.classifies() && m.Coding.Low >= m.Coding.High:
 		return badinput.Errorf("the coding's low value must be below its high one")
+	case m.NonNegative != nil && (m.classifies() || len(m.NonNegative) != outputs), m.Errors != nil && len(m.Errors) != outputs:
+		return badinput.Errorf("non_negative and errors must have an element for each numeric target")
 	}
 	for _, member := range m.Members {
 		if err := m.checkMember(member); err != nil {
@@ -74,6 +85,12 @@ func (m *Model) check() error {
 }
 
 func (m *Model) checkMember(member Member) error {
+	if _, layered := member.Network.(mlp.Layers); member.Network != nil && (!layered || m.Graph != nil) {
+		return badinput.Errorf("only built-in networks can differ within an ensemble")
+	}
+	if !(member.Share >= 0 && member.Share <= 1e30) {
+		return badinput.Errorf("the share %g is out of range", member.Share)
+	}
 	inputs := m.inputs()
 	if columns := inputs + m.Coding.Outputs; len(member.Columns) != columns {
 		return badinput.Errorf("the scaling has %d columns, but the model has %d inputs and outputs", len(member.Columns), columns)
@@ -92,7 +109,7 @@ func (m *Model) inputs() int { return m.Schema.EncodedWidth(m.Encoding) }
 
 func (m *Model) classifies() bool { return m.Schema.Task == dataset.Classification }
 
-// lower checks the model, and returns the graph from which both predictions and ONNX are made.
+// lower checks a model whose members have one network, and returns the graph from which both predictions and ONNX are made.
 func (m *Model) lower() (*program.Model, error) {
 	if err := m.check(); err != nil {
 		return nil, err

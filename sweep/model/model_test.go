@@ -117,7 +117,31 @@ func variants(t testing.TB, columns []dataset.Column) []variant {
 		all = append(all, newEncodedVariant(t, spec, layers, encoding, 1+i, random))
 		all[len(all)-1].name = fmt.Sprint(encoding, i)
 	}
+	for _, target := range []string{"z", "three"} {
+		all = append(all, newMixedVariant(t, dataset.Spec{Columns: columns, Target: []string{target}, Missing: []string{"-999"}}, random))
+	}
 	return all
+}
+
+// newMixedVariant has members of three designs, with unequal shares.
+func newMixedVariant(t testing.TB, spec dataset.Spec, random *rand.Rand) (mixed variant) {
+	output := map[string]string{"z": "linear", "three": "softmax"}[spec.Target[0]]
+	var members []model.Member
+	for i, encoding := range dataset.Encodings {
+		layers := mlp.Layers{Hidden: [][]int{{4}, {3, 2}, nil}[i], Activation: graph.Activations()[i], Output: output, Shortcuts: i == 1}
+		v := newEncodedVariant(t, spec, layers, encoding, 2, random)
+		for _, member := range v.model.Members {
+			member.Share, member.Network, member.Encoding = 0.1+random.Float64(), v.model.Network, encoding
+			members = append(members, member)
+		}
+		if i == 0 {
+			mixed = v
+		}
+	}
+	if mixed.name, mixed.model.Members = "mixed "+output, members; output == "linear" {
+		mixed.model.NonNegative, mixed.model.Errors = []bool{true}, [][]float64{{1, 2}}
+	}
+	return mixed
 }
 
 func newVariant(t testing.TB, spec dataset.Spec, layers mlp.Layers, members int, random *rand.Rand) variant {
@@ -163,19 +187,14 @@ var units = map[string]func(float64) float64{
 
 // outputsByHand is the mean of the members' outputs for one row, as the manual describes it.
 func outputsByHand(m *model.Model, row []float64) []float64 {
-	network := m.Network.(mlp.Layers)
-	mean := make([]float64, network.Outputs)
-	if raw := row; m.Encoding == dataset.Piecewise { // the sample has no column of whole numbers
-		row = nil
-		for _, input := range m.Schema.Inputs {
-			if input.Categories == nil {
-				row, raw = append(row, slices.Repeat(raw[:1], 8)...), raw[1:]
-			} else {
-				row, raw = append(row, raw[:len(input.Categories)]...), raw[len(input.Categories):]
-			}
-		}
-	}
+	mean, total := make([]float64, m.Coding.Outputs), 0.0
 	for _, member := range m.Members {
+		network, encoding, share := m.Network.(mlp.Layers), m.Encoding, 1.0
+		if member.Network != nil {
+			network, encoding, share = member.Network.(mlp.Layers), member.Encoding, member.Share
+		}
+		total += share
+		row := repeatByHand(m.Schema.Inputs, encoding, row)
 		var x, y []float64
 		for j, value := range row {
 			if column := member.Columns[j]; math.IsNaN(value) {
@@ -183,7 +202,7 @@ func outputsByHand(m *model.Model, row []float64) []float64 {
 			} else {
 				x = append(x, (value-column.Shift)*column.Scale)
 			}
-			switch m.Encoding {
+			switch encoding {
 			case dataset.Robust:
 				x[j] /= math.Sqrt(1 + x[j]*x[j]/9)
 			case dataset.Piecewise:
@@ -207,10 +226,28 @@ func outputsByHand(m *model.Model, row []float64) []float64 {
 			floats.Scale(1/floats.Sum(y), y)
 		}
 		for j, column := range member.Columns[len(row):] {
-			mean[j] += (y[j]/column.Scale + column.Shift) / float64(len(m.Members))
+			mean[j] += (y[j]/column.Scale + column.Shift) * share
 		}
 	}
+	if floats.Scale(1/total, mean); m.NonNegative != nil {
+		mean[0] = max(mean[0], 0)
+	}
 	return mean
+}
+
+func repeatByHand(inputs []dataset.Input, encoding dataset.Encoding, raw []float64) (row []float64) {
+	for _, input := range inputs {
+		if input.Categories != nil {
+			row, raw = append(row, raw[:len(input.Categories)]...), raw[len(input.Categories):]
+			continue
+		}
+		times := map[dataset.Encoding]int{dataset.Robust: 1, dataset.Piecewise: 8}[encoding] // the sample has no column of whole numbers
+		if times == 0 || input.Gaps {
+			times++
+		}
+		row, raw = append(row, slices.Repeat(raw[:1], times)...), raw[1:]
+	}
+	return row
 }
 
 // expectAnswers compares predictions with the calculation by hand. It passes over the labels of near ties, and the

@@ -20,7 +20,7 @@ import (
 // Numbers are floats, unless [Model.ONNXDoubles] says otherwise.
 // The metadata keys "numbers", "categories", "targets" and "classes" name the columns, each as a JSON array.
 func (m *Model) WriteONNX(w io.Writer) error {
-	lowered, err := m.lower()
+	parts, err := m.parts()
 	if err != nil {
 		return err
 	}
@@ -28,31 +28,44 @@ func (m *Model) WriteONNX(w io.Writer) error {
 	g, inside := &onnx.Graph{}, realType(m.Precision == kernels.Float64)
 	in, out := realType(doubleInputs != nil), realType(doubleTargets != nil)
 	raw := m.onnxInputs(g, in)
-	if lowered.Inputs > m.Schema.Width() {
-		raw = g.OpWith("Gather", onnx.Attributes{"axis": 1}, raw, g.Ints(m.Schema.Sources(m.Encoding)))
-	}
 	var sum onnx.Value
-	for i, member := range m.Members {
-		network := onnxNetwork{Graph: g, real: inside, weights: member.Weights, settings: m.Settings}
-		network.inputs = onnxScale(g, raw, in, inside, member.Columns[:lowered.Inputs])
-		output, err := network.translate(lowered.Output)
-		if err != nil {
-			return err
+	for _, part := range parts {
+		repeated, inputs := raw, part.lowered.Inputs
+		if inputs > m.Schema.Width() {
+			repeated = g.OpWith("Gather", onnx.Attributes{"axis": 1}, raw, g.Ints(m.Schema.Sources(part.Encoding)))
 		}
-		if output = onnxUnscale(g, convert(g, output, inside, out), out, member.Columns[lowered.Inputs:]); i == 0 {
+		for _, member := range part.Members {
+			network := onnxNetwork{Graph: g, real: inside, weights: member.Weights, settings: m.Settings}
+			network.inputs = onnxScale(g, repeated, in, inside, member.Columns[:inputs])
+			output, err := network.translate(part.lowered.Output)
+			if err != nil {
+				return err
+			}
+			if output = onnxUnscale(g, convert(g, output, inside, out), out, member.Columns[inputs:]); member.share() != 1 {
+				output = g.Op("Mul", output, g.Number(out, member.Share))
+			}
+			if sum != "" {
+				output = g.Op("Add", sum, output)
+			}
 			sum = output
-		} else {
-			sum = g.Op("Add", sum, output)
 		}
 	}
 	mean := sum
-	if len(m.Members) > 1 {
-		mean = g.Op("Div", sum, g.Number(out, float64(len(m.Members))))
+	if total := m.totalShare(); total != 1 {
+		mean = g.Op("Div", sum, g.Number(out, total))
+	}
+	if m.NonNegative != nil {
+		least := make([]float64, m.Coding.Outputs)
+		for j := range least {
+			least[j] = m.least(j)
+		}
+		floor := g.Numbers(out, least, len(least))
+		mean = g.Op("Where", g.Op("Less", mean, floor), floor, mean)
 	}
 	if m.classifies() {
 		m.onnxClassify(g, mean)
 	} else {
-		g.Output("prediction", mean, out, onnx.AnyRows, lowered.Outputs)
+		g.Output("prediction", mean, out, onnx.AnyRows, m.Coding.Outputs)
 	}
 	describe(g, "targets", m.Schema.Targets)
 	describe(g, "classes", m.Schema.Classes)
@@ -67,6 +80,18 @@ func (m *Model) WriteONNX(w io.Writer) error {
 // ONNXDoubles names the inputs and the targets that float32 cannot serve, because they vary only in their last digits
 // or are too small. With any such input, "numbers" holds doubles; with any such target, "prediction" does.
 func (m *Model) ONNXDoubles() (inputs, targets []string) {
+	parts, _ := m.parts()
+	add := func(names, more []string) []string {
+		return append(names, slices.DeleteFunc(more, func(name string) bool { return slices.Contains(names, name) })...)
+	}
+	for _, part := range parts {
+		ownInputs, ownTargets := part.doubles()
+		inputs, targets = add(inputs, ownInputs), add(targets, ownTargets)
+	}
+	return inputs, targets
+}
+
+func (m part) doubles() (inputs, targets []string) {
 	// needsDoubles is true where rounding to float32 would move a scaled value by more than about 3e-5.
 	needsDoubles := func(first, columns int, size float64, exact bool) bool {
 		return slices.ContainsFunc(m.Members, func(member Member) bool {
@@ -74,9 +99,6 @@ func (m *Model) ONNXDoubles() (inputs, targets []string) {
 				return !exact && max(size, math.Abs(c.Shift))*math.Abs(c.Scale) > 1<<9 || math.Abs(c.Scale) > 0x1p90
 			})
 		})
-	}
-	if m.check() != nil {
-		return nil, nil
 	}
 	column := 0
 	for _, input := range m.Schema.Inputs {

@@ -112,25 +112,43 @@ func (m *Model) stream(ctx context.Context, source dataset.Source, use func(data
 // A predictor serves one call.
 type predictor struct {
 	*Model
-	forward *cpu.Predictor
-	// inputs is the length of a raw row, and sources the place in it of each input of the network.
+	// inputs is the length of a raw row.
 	inputs, batchRows int
-	sources           []int
 	rows              []int32 // 0, 1, 2, ...
-	origin, units     []float64
+	networks          []*compiledPart
+}
+
+type compiledPart struct {
+	*Model
+	forward *cpu.Predictor
+	// sources is the place in a raw row of each input of the network.
+	sources       []int
+	origin, units []float64
 }
 
 func (m *Model) newPredictor() (*predictor, error) {
-	lowered, err := m.lower()
+	parts, err := m.parts()
 	if err != nil {
 		return nil, err
 	}
-	inputs := lowered.Inputs
-	p := &predictor{Model: m, inputs: m.Schema.Width(), sources: m.Schema.Sources(m.Encoding), batchRows: max(64, batchValues/(inputs+m.Coding.Outputs))}
+	p, widest := &predictor{Model: m, inputs: m.Schema.Width()}, 0
+	for _, part := range parts {
+		compiled, err := part.compile()
+		if err != nil {
+			return nil, err
+		}
+		p.networks, widest = append(p.networks, compiled), max(widest, part.lowered.Inputs)
+	}
+	p.batchRows = max(64, batchValues/(widest+m.Coding.Outputs))
 	for row := range p.batchRows {
 		p.rows = append(p.rows, int32(row))
 	}
-	for j, column := range m.Members[0].Columns[:inputs] {
+	return p, nil
+}
+
+func (m part) compile() (p *compiledPart, err error) {
+	p = &compiledPart{Model: m.Model, sources: m.Schema.Sources(m.Encoding)}
+	for j, column := range m.Members[0].Columns[:m.lowered.Inputs] {
 		scale := 1.0
 		for _, member := range m.Members {
 			scale = max(scale, math.Abs(member.Columns[j].Scale))
@@ -140,40 +158,53 @@ func (m *Model) newPredictor() (*predictor, error) {
 		}
 		p.origin, p.units = append(p.origin, column.Shift), append(p.units, math.Ldexp(1, -math.Ilogb(scale)))
 	}
-	if p.forward, err = cpu.NewPredictor(lowered, m.Precision); err != nil {
+	if p.forward, err = cpu.NewPredictor(m.lowered, m.Precision); err != nil {
 		return nil, err
 	}
 	p.forward.Settings = m.Settings
 	return p, nil
 }
 
-// predict averages the members' outputs, each in the targets' own units, for a batch of raw inputs.
-func (p *predictor) predict(inputs []float64) (*Predictions, error) {
-	table := dataset.RepeatColumns(&engine.Table{Inputs: p.inputs, Values: inputs}, p.sources)
+// addOutputs adds to sums the members' outputs, each in the targets' own units and times its share.
+func (p *compiledPart) addOutputs(sums []float64, raw *engine.Table, rows []int32) error {
+	table := dataset.RepeatColumns(raw, p.sources)
 	table.Origin, table.Units = p.origin, p.units
-	width := p.Coding.Outputs
-	mean := make([]float64, table.Rows()*width)
 	for _, member := range p.Members {
-		data := &engine.Data{Table: table, Rows: [3][]int32{p.rows[:table.Rows()]}, Columns: member.Columns[:table.Inputs]}
-		outputs, err := p.forward.Predict(member.Weights, data)
+		outputs, err := p.forward.Predict(member.Weights, &engine.Data{Table: table, Rows: [3][]int32{rows}, Columns: member.Columns[:table.Inputs]})
 		if err != nil {
-			return nil, err
+			return err
 		}
+		share := member.share()
 		for j, column := range member.Columns[table.Inputs:] {
-			for i := j; i < len(mean); i += width {
-				mean[i] += outputs[i]/column.Scale + column.Shift
+			for i := j; i < len(sums); i += p.Coding.Outputs {
+				sums[i] += share * (outputs[i]/column.Scale + column.Shift)
 			}
 		}
 	}
-	for i := range mean {
-		mean[i] /= float64(len(p.Members))
+	return nil
+}
+
+// predict averages the members' outputs for a batch of raw inputs.
+func (p *predictor) predict(inputs []float64) (*Predictions, error) {
+	rows, width := len(inputs)/p.inputs, p.Coding.Outputs
+	mean := make([]float64, rows*width)
+	for _, network := range p.networks {
+		if err := network.addOutputs(mean, &engine.Table{Inputs: p.inputs, Values: inputs}, p.rows[:rows]); err != nil {
+			return nil, err
+		}
+	}
+	total := p.totalShare()
+	for j := range width {
+		for i, least := j, p.least(j); i < len(mean); i += width {
+			mean[i] = max(mean[i]/total, least)
+		}
 	}
 	if !p.classifies() {
 		return &Predictions{Values: slices.Collect(slices.Chunk(mean, width))}, nil
 	}
 	classes := len(p.Schema.Classes)
-	answers := &Predictions{Labels: make([]string, table.Rows())}
-	answers.Probabilities = slices.Collect(slices.Chunk(make([]float64, table.Rows()*classes), classes))
+	answers := &Predictions{Labels: make([]string, rows)}
+	answers.Probabilities = slices.Collect(slices.Chunk(make([]float64, rows*classes), classes))
 	for i, probabilities := range answers.Probabilities {
 		answers.Labels[i] = p.Schema.Classes[p.classify(probabilities, mean[i*width:][:width])]
 	}

@@ -35,6 +35,11 @@ func (r *Report) SaveCharts(dir string) (paths []string, err error) {
 		for _, ch := range append([]*chart{p.intervals}, p.Charts...) {
 			add(p.Name, ch)
 		}
+		if p.Final != nil {
+			for _, ch := range p.Final.Charts {
+				add(p.Name, ch)
+			}
+		}
 		for _, e := range p.Effects {
 			add(p.Name, e.chart)
 		}

@@ -26,15 +26,30 @@ type trial struct {
 
 // addModel draws how the chosen model does on the rows that the ranking reports.
 func (p *problem) addModel(ctx context.Context, options Options) error {
+	final, err := p.folder.Final()
+	if err != nil {
+		return err
+	} else if final != nil {
+		p.Final = newFinalSection(final, p.stored.Problems[p.index].Classes)
+	}
 	t, err := p.newTrial(ctx, options)
 	if err != nil {
 		p.Gaps = append(p.Gaps, fmt.Sprintf("The best model's predictions are not shown: %v.", err))
 		return ctx.Err()
 	}
-	p.Run = t.Members[0].Run
 	answers, err := t.Predict(ctx, t.inputs)
 	if err != nil {
 		return err
+	}
+	if p.Final == nil {
+		p.Run = t.Members[0].Run
+	} else if t.part == kernels.Test {
+		if err := p.Final.addTrial(ctx, t, answers); err != nil {
+			return err
+		}
+	} else {
+		p.Gaps = append(p.Gaps, "The final model's predictions are not shown: its networks have trained on these rows.")
+		return nil
 	}
 	if t.Schema.Task == dataset.Classification {
 		p.Confusion = t.confusion(answers.Labels)
@@ -49,7 +64,7 @@ func (p *problem) addModel(ctx context.Context, options Options) error {
 }
 
 func (p *problem) newTrial(ctx context.Context, options Options) (*trial, error) {
-	m, err := p.folder.Model(sweep.ModelChoice{Problem: p.Name, Graphs: options.Graphs})
+	m, err := p.folder.Model(sweep.ModelChoice{Problem: p.Name, BeforeRefit: true, Graphs: options.Graphs})
 	if err != nil {
 		return nil, err
 	}
@@ -117,9 +132,10 @@ func (t *trial) confusion(labels []string) *grid {
 	return g
 }
 
-// residuals has a chart for each of the first few targets.
+// mostTargets is how many targets get charts.
+const mostTargets = 4
+
 func (t *trial) residuals(predicted [][]float64) (charts []*chart) {
-	const mostTargets = 4
 	for j, target := range t.Schema.Targets[:min(len(t.Schema.Targets), mostTargets)] {
 		points := make([]point, len(predicted))
 		for row, values := range predicted {

@@ -16,7 +16,7 @@ func TestARaceShowsEffectsOnTheReplicateThatAllHave(t *testing.T) {
 	first := render(t, train(t, s))
 	s.Seeds, s.Race = 6, true
 	raced := render(t, train(t, s))
-	effects := func(d document) string { return textOf(elements(d.figure(t, "Effect of hidden"), "table")[0]) }
+	effects := func(d parsedPage) string { return textOf(elements(d.figure(t, "Effect of hidden"), "table")[0]) }
 	if effects(raced) != effects(first) || !strings.Contains(textOf(raced.figure(t, "Effect of hidden")), "the first replicate") {
 		t.Errorf("the effects are %q, not %q", textOf(raced.figure(t, "Effect of hidden")), effects(first))
 	}

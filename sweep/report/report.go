@@ -84,6 +84,7 @@ type problem struct {
 	// Effects are on one scale.
 	Effects  []effect
 	Survival *grid
+	Final    *finalSection
 	// Run is the id of the model whose predictions are shown.
 	Run       string
 	Confusion *grid

@@ -57,13 +57,13 @@ func train(t *testing.T, s spec.Spec) *sweep.Folder {
 	return must(sweep.Run(t.Context(), &s, t.TempDir(), sweep.Options{Device: "cpu", Threads: 1}))
 }
 
-// A document is a page as a browser would parse it.
-type document struct {
+// A parsedPage is a page as a browser would parse it.
+type parsedPage struct {
 	*html.Node
 	size int
 }
 
-func render(t *testing.T, folder *sweep.Folder) document {
+func render(t *testing.T, folder *sweep.Folder) parsedPage {
 	var page bytes.Buffer
 	must(0, Write(t.Context(), &page, folder, Options{}))
 	for _, fault := range []string{"NaN", "Inf", "ZgotmplZ", "%!"} {
@@ -72,7 +72,7 @@ func render(t *testing.T, folder *sweep.Folder) document {
 		}
 	}
 	size := page.Len()
-	return document{must(html.Parse(&page)), size}
+	return parsedPage{must(html.Parse(&page)), size}
 }
 
 func elements(n *html.Node, name string) (found []*html.Node) {
@@ -94,7 +94,7 @@ func textOf(n *html.Node) string {
 	return strings.TrimSpace(text.String())
 }
 
-func (d document) figure(t *testing.T, title string) *html.Node {
+func (d parsedPage) figure(t *testing.T, title string) *html.Node {
 	t.Helper()
 	for _, heading := range elements(d.Node, "h3") {
 		if strings.HasPrefix(textOf(heading), title) {
@@ -160,7 +160,7 @@ func TestPredictionsAreTheChosenRuns(t *testing.T) {
 func TestWhatIsMissingIsExplained(t *testing.T) {
 	data := table(t, "y")
 	s := spec.Spec{Seeds: 1, Data: []dataset.Spec{data}, Keep: spec.Keep{Weights: spec.None, Curves: spec.None}}
-	says := func(page document, phrases ...string) {
+	says := func(page parsedPage, phrases ...string) {
 		t.Helper()
 		for _, phrase := range phrases {
 			if !strings.Contains(textOf(page.Node), phrase) {

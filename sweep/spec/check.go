@@ -23,6 +23,10 @@ func (s *Spec) Grid() (*grid.Grid, error) {
 	switch {
 	case s.Seeds < 0:
 		return nil, g.Errorf("seeds", "%d must be at least 1", s.Seeds)
+	case s.Ensemble < 0:
+		return nil, g.Errorf("ensemble", "%d must not be negative", s.Ensemble)
+	case s.Auto && len(s.Data) > 1:
+		return nil, g.Errorf("auto", "it needs a spec with one data set")
 	case s.Keep.Weights < All || s.Keep.Curves < All:
 		return nil, g.Errorf("keep", "an amount must be Auto, All, None or a number of replicates")
 	case len(s.Data) == 0:

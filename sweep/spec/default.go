@@ -2,11 +2,7 @@ package spec
 
 import "github.com/myriad/myriad/dataset"
 
-// Default is the sweep of `myriad train`: a linear model and two sizes of network, each with no decay and three strengths of it.
+// Default is the sweep of `myriad train`: a race among methods that suit the table's size, and a final model made of the best.
 func Default(data dataset.Spec) *Spec {
-	return &Spec{
-		Data:    []dataset.Spec{data},
-		Network: Choices{"hidden": []string{"", "8", "32"}},
-		Train:   Choices{"decay": []float64{0, 1e-4, 1e-3, 1e-2}},
-	}
+	return &Spec{Auto: true, Race: true, Ensemble: 5, Data: []dataset.Spec{data}, Network: Choices{}, Train: Choices{}}
 }

@@ -70,7 +70,7 @@ func Parse(path string, text []byte, overrides ...string) (*Spec, error) {
 	return s, s.Check()
 }
 
-var topKeys = []string{"seeds", "race", "samples", "sample_seed", "data", "network", "train", "method", "keep"}
+var topKeys = []string{"seeds", "race", "ensemble", "auto", "samples", "sample_seed", "data", "network", "train", "method", "keep"}
 
 // decode takes one top-level key of a document.
 func (s *Spec) decode(name string, value any) (err error) {
@@ -78,10 +78,11 @@ func (s *Spec) decode(name string, value any) (err error) {
 	case "seeds":
 		s.Seeds, err = s.wholeNumber(name, value, 1)
 	case "race":
-		var ok bool
-		if s.Race, ok = value.(bool); !ok {
-			err = s.origins.Errorf(name, "%s must be true or false", key.Show(value))
-		}
+		s.Race, err = s.flag(name, value)
+	case "auto":
+		s.Auto, err = s.flag(name, value)
+	case "ensemble":
+		s.Ensemble, err = s.wholeNumber(name, value, 0)
 	case "samples":
 		s.Samples, err = s.wholeNumber(name, value, 1)
 	case "sample_seed":
@@ -107,6 +108,14 @@ func (s *Spec) decode(name string, value any) (err error) {
 		err = s.grid().Unknown("", name, topKeys)
 	}
 	return err
+}
+
+func (s *Spec) flag(path string, value any) (bool, error) {
+	flag, ok := value.(bool)
+	if !ok {
+		return false, s.origins.Errorf(path, "%s must be true or false", key.Show(value))
+	}
+	return flag, nil
 }
 
 func (s *Spec) wholeNumber(path string, value any, least int) (int, error) {

@@ -21,6 +21,10 @@ type Spec struct {
 	Seeds int
 	// Race gives further replicates only to the configurations that lead on validation rows. Seeds is then what the finalists get.
 	Race bool
+	// Ensemble, if not 0, mixes up to so many of the best configurations into a final model, which is scored on the test rows and then trained on them too.
+	Ensemble int
+	// Auto fills in, by the size of the one table, the split, the seeds and the methods that the spec leaves open.
+	Auto bool
 	// Samples is the number of draws from the [Distribution] values, and SampleSeed keys them.
 	Samples    int
 	SampleSeed uint64

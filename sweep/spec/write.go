@@ -15,6 +15,14 @@ func (s *Spec) TOML() ([]byte, error) {
 	if s.Race {
 		document["race"] = true
 	}
+	if s.Ensemble > 0 {
+		document["ensemble"] = s.Ensemble
+	}
+	if s.Auto {
+		if document["auto"] = true; s.Seeds == 0 {
+			delete(document, "seeds")
+		}
+	}
 	if s.Samples > 0 {
 		document["samples"], document["sample_seed"] = s.Samples, s.SampleSeed
 	}

@@ -41,8 +41,8 @@ type Sweep struct {
 // A membership is a configuration's group and its position among the group's members.
 type membership struct{ group, member int32 }
 
-// Build loads a spec's data and makes every check that needs no device.
-func Build(ctx context.Context, s *spec.Spec) (sweep *Sweep, err error) {
+// Build loads a spec's data and makes every check that needs no device. Data sets that are already loaded may be given.
+func Build(ctx context.Context, s *spec.Spec, loaded ...*dataset.Problem) (sweep *Sweep, err error) {
 	defer func() {
 		// Users' own optimizers and networks run here first.
 		if cause := recover(); cause != nil {
@@ -56,7 +56,7 @@ func Build(ctx context.Context, s *spec.Spec) (sweep *Sweep, err error) {
 	sweep = &Sweep{Plan: &store.Plan{Version: version.String(), Axes: g.Axes()}, seeds: s.Replicates()}
 	var names []string
 	for i := range s.Data {
-		if err := sweep.load(ctx, s, i); err != nil {
+		if err := sweep.load(ctx, s, i, loaded); err != nil {
 			return nil, g.LocateData(i, err)
 		}
 		names = append(names, sweep.Problems[i].Name)
@@ -93,11 +93,13 @@ func Build(ctx context.Context, s *spec.Spec) (sweep *Sweep, err error) {
 	return sweep, nil
 }
 
-func (s *Sweep) load(ctx context.Context, from *spec.Spec, i int) error {
+func (s *Sweep) load(ctx context.Context, from *spec.Spec, i int, loaded []*dataset.Problem) (err error) {
 	source := from.Data[i]
 	source.Path = from.Path(source.Path)
-	problem, err := dataset.Load(ctx, source)
-	if err != nil {
+	var problem *dataset.Problem
+	if i < len(loaded) {
+		problem = loaded[i]
+	} else if problem, err = dataset.Load(ctx, source); err != nil {
 		return err
 	}
 	if source.Columns = nil; source.Path != "" {
