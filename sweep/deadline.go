@@ -32,6 +32,7 @@ func (j *job) runUntil(ctx context.Context, deadline time.Time, dir string, opti
 	}
 	folder, err := j.run(limited, dir, options)
 	if errors.Is(err, context.Canceled) && ctx.Err() == nil {
+		options.note("the time is up; the same command will go on from here")
 		if folder, err = openAs(dir, j.Plan); err == nil {
 			folder.keepDataInMemory(j.Sweep)
 		}

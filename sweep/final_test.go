@@ -15,6 +15,7 @@ import (
 
 	"github.com/myriad/myriad/dataset"
 	"github.com/myriad/myriad/internal/badinput"
+	"github.com/myriad/myriad/internal/engine"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/sweep"
 	"github.com/myriad/myriad/sweep/model"
@@ -158,6 +159,17 @@ func TestTheFinalModelIsTheSameAfterAnyStop(t *testing.T) {
 	must(t, s.Set("ensemble=0", "seeds=12"))
 	if final, m := finalOf(t, run(t, s, dir, sweep.Options{}), sweep.ModelChoice{}); final != nil || len(m.Members) != 1 {
 		t.Error("the final model outlived the runs that it was made of")
+	}
+}
+
+func TestUnderATimeLimitEveryConfigurationComesBeforeASecondSeed(t *testing.T) {
+	inputs, targets := simulate(100, 6, wave)
+	var runs []int
+	options := newSpy(t, func(cohort *engine.Cohort) { runs = append(runs, cohort.Runs) })
+	options.Time = time.Hour
+	run(t, defaultSpec(t, inputs, targets, "network.hidden=2,3", "train.decay=0", "train.epochs=5"), t.TempDir(), options)
+	if !slices.Equal(runs[:2], []int{1, 1}) || len(runs) < 4 {
+		t.Errorf("the cohorts had %v runs", runs)
 	}
 }
 

@@ -53,6 +53,9 @@ func (j *job) trainRounds(ctx context.Context, backend engine.Backend, backlog *
 	}
 	lookahead := plan.NewLookahead()
 	for trained := 0; ; {
+		if options.Time > 0 { // so that the time does not go to the seeds of one finalist
+			backlog = backlog.FirstSeedsFirst()
+		}
 		before, later, ofRound := trained, backlog.Later, *options
 		backlog.LookAhead(lookahead)
 		if options.Progress != nil {

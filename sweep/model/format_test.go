@@ -26,7 +26,7 @@ func TestStoredModelsPredictAsTheyDid(t *testing.T) {
 	if *writeFixture {
 		writeNewestFixtures(t)
 	}
-	for _, name := range []string{"format-1", "format-1-ensemble", "format-2", "format-2-graph"} {
+	for _, name := range []string{"format-1", "format-1-ensemble", "format-2", "format-2-graph", "format-2-final"} {
 		m, err := model.Read("testdata/" + name + ".json")
 		check(t, err)
 		want, err := os.ReadFile("testdata/" + name + ".csv")
@@ -57,6 +57,7 @@ func writeNewestFixtures(t *testing.T) {
 	})
 	for name, s := range map[string]*spec.Spec{
 		"format-2":       {Network: spec.Choices{"hidden": "2"}},
+		"format-2-final": {Ensemble: 3, Network: spec.Choices{"hidden": "2", "inputs": []string{"standard", "robust", "piecewise"}}},
 		"format-2-graph": {Network: spec.Choices{"graph": "gated"}, Graphs: map[string]graph.Network{"gated": gated}},
 	} {
 		s.Seeds, s.Data, s.Train = 1, []dataset.Spec{data}, spec.Choices{"epochs": 20, "precision": "float64"}

@@ -129,6 +129,16 @@ func (s *Backlog) OnlyDetails() *Backlog {
 	})
 }
 
+// FirstSeedsFirst puts off the other runs to Later, as long as some configuration lacks its first.
+func (s *Backlog) FirstSeedsFirst() *Backlog {
+	first := s.without(func(r run) bool { return r.seed > 0 })
+	if first.Runs == 0 || len(s.recorded) > 0 {
+		return s
+	}
+	first.Later += s.Runs - first.Runs
+	return first
+}
+
 func (s *Backlog) without(unwanted func(run) bool) *Backlog {
 	part := new(*s)
 	part.missing, part.Runs = nil, 0
