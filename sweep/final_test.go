@@ -97,7 +97,7 @@ func TestTestRowsOnlyScoreUntilTheRefit(t *testing.T) {
 	must(t, err)
 	test, scored, squares := data.Parts(0)[kernels.Test], predict(t, before, inputs), 0.0
 	for _, row := range test {
-		squares += math.Pow(scored[row]-targets[row], 2)
+		squares += (scored[row] - targets[row]) * (scored[row] - targets[row])
 	}
 	if want := math.Sqrt(squares / 30); !final.Refitted || final.TestRows != 30 || math.Abs(final.Scores["rmse"]-want) > 1e-6 {
 		t.Errorf("got %+v, want an RMSE of %v on 30 rows", final, want)

@@ -57,12 +57,20 @@ func writeNewestFixtures(t *testing.T) {
 	})
 	for name, s := range map[string]*spec.Spec{
 		"format-2":       {Network: spec.Choices{"hidden": "2"}},
-		"format-2-final": {Ensemble: 3, Network: spec.Choices{"hidden": "2", "inputs": []string{"standard", "robust", "piecewise"}}},
+		"format-2-final": {Ensemble: 1, Network: spec.Choices{"hidden": "2", "inputs": "piecewise"}},
 		"format-2-graph": {Network: spec.Choices{"graph": "gated"}, Graphs: map[string]graph.Network{"gated": gated}},
 	} {
 		s.Seeds, s.Data, s.Train = 1, []dataset.Spec{data}, spec.Choices{"epochs": 20, "precision": "float64"}
 		m, err := sweep.Train(t.Context(), s, sweep.Options{Device: "cpu"})
 		check(t, err)
+		if s.Ensemble > 0 { // so simple a table gives no mixture of itself
+			s.Network = spec.Choices{"hidden": "2", "inputs": "robust", "activation": "silu"}
+			other, err := sweep.Train(t.Context(), s, sweep.Options{Device: "cpu"})
+			check(t, err)
+			member := other.Members[0]
+			member.Share, member.Network, member.Encoding = 0.5, other.Network, other.Encoding
+			m.Members = append(m.Members, member)
+		}
 		check(t, m.Save("testdata/"+name+".json", ""))
 		check(t, os.WriteFile("testdata/"+name+".csv", []byte(predictNewRows(t, m)), 0o600))
 	}
