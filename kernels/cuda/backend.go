@@ -93,6 +93,9 @@ func (b *Backend) Prepare(ctx context.Context, cohorts ...*engine.Cohort) error 
 	return b.withKernels(ctx, cohorts, func(context.Context, *card.Card, *build.Kernel, *card.Source) error { return nil })
 }
 
+// cohortsAhead is how many cohorts have their kernels compiled at a time, those that are training included.
+const cohortsAhead = 4 * cohortsPerCard
+
 type kernelUse func(context.Context, *card.Card, *build.Kernel, *card.Source) error
 
 // withKernels compiles and checks each cohort's kernel for each card, and then uses it. The first error stops them all.

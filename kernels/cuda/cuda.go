@@ -10,13 +10,9 @@ import "errors"
 // ErrNotBuilt is what [Open] returns in a binary that has no CUDA backend.
 var ErrNotBuilt = errors.New("this binary was built without CUDA; `make build-gpu` builds one with it")
 
-const (
-	// cohortsPerCard is how many cohorts share a GPU at a time, each on its own streams. The driver runs only eight streams
-	// side by side unless CUDA_DEVICE_MAX_CONNECTIONS allows more; the command sets it to this.
-	cohortsPerCard = 32
-	// cohortsAhead is how many have their kernels compiled, those that are training included.
-	cohortsAhead = 4 * cohortsPerCard
-)
+// cohortsPerCard is how many cohorts share a GPU at a time, each on its own streams. The driver runs only eight streams
+// side by side unless CUDA_DEVICE_MAX_CONNECTIONS allows more; the command sets it to this.
+const cohortsPerCard = 32
 
 // Options configure a [Backend]. The zero value suits most uses.
 type Options struct {

@@ -75,7 +75,7 @@ func TestMappings(t *testing.T) {
 		{"weights and mask in registers", problem(9, 3, 1, 7, 3), pruned, "lane:1", `(?s)Fragment<Own> v.*Mask<Own> v`},
 		{"lone thread with shared weights", problem(5, 5, 1, 5), byPairs, "lane:1x1", `return Team::shared\(\)`},
 		{"units distributed", problem(4, 45, 2, 7, 3), pruned, "unit:8", `(?s)MatrixFragment<0, 45, 4,.*Mask<Own> v`},
-		{"inputs distributed", problem(121, 3, 1, 7, 3), damaged, "unit:8", `(?s)MatrixFragment<0, 121, 3,`},
+		{"inputs distributed", problem(121, 3, 1, 7, 3), damaged, "unit:16", `(?s)MatrixFragment<0, 121, 3,`},
 		{"units of a whole warp", problem(33, 30, 3, 5), byRows, "unit:32", `TEAM = 32`},
 		{"tile of one row", problem(90, 40, 1, 5), byRows, "tile:32x1", `TEAM = 32`},
 		{"tile of several warps", problem(64, 72, 3, 70), rprop, "tile", `(?s)TEAM = 256.*return team.slot->state`},

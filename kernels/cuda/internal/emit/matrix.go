@@ -15,18 +15,18 @@ func (p *printer) matrixStatement(statement program.Statement) {
 	case *program.Combine:
 		terms := []string{"real(0)"}
 		for _, term := range s.Terms {
-			terms = append(terms, p.operand(term.Scale, "")+" * "+p.matrixElement(term.Matrix, "i", "j"))
+			terms = append(terms, p.operand(term.Scale, "")+" * "+p.matrixElement(term.Matrix))
 		}
-		p.eachElement(s.Into.Block, func() { p.line("%s = %s;", p.matrixElement(s.Into, "i", "j"), strings.Join(terms, " + ")) })
+		p.eachElement(s.Into.Block, func() { p.line("%s = %s;", p.matrixElement(s.Into), strings.Join(terms, " + ")) })
 	case *program.Multiply:
 		p.multiplyMatrices(s)
 	case *program.Inner:
 		sum := p.fresh("sum")
 		p.line("real %s = 0;", sum)
-		p.eachElement(s.A.Block, func() { p.line("%s += %s * %s;", sum, p.matrixElement(s.A, "i", "j"), p.matrixElement(s.B, "i", "j")) })
+		p.eachElement(s.A.Block, func() { p.line("%s += %s * %s;", sum, p.matrixElement(s.A), p.matrixElement(s.B)) })
 		p.setShared(s.Into, "team.sum("+sum+")")
 	case *program.Solve:
-		p.factor(s.A, s.Damping, s.B.In, p.matrixElement(s.B, "i", "j"), fmt.Sprintf("solve(team, %s())", p.name(s.Into)))
+		p.factor(s.A, s.Damping, s.B.In, p.matrixElement(s.B), fmt.Sprintf("solve(team, %s())", p.name(s.Into)))
 	case *program.InverseDiagonal:
 		p.factor(s.A, s.Damping, s.A.In, "real(i == j)", fmt.Sprintf("squared_lengths(%s())", p.name(s.Into)))
 	}
@@ -38,8 +38,9 @@ func (p *printer) operand(n *expr.Node, index string) string {
 	return p.evaluate(n, "0", func(n *expr.Node, _ string) string { return fmt.Sprintf("%s()[%s]", p.name(n.Var), index) })
 }
 
-func (p *printer) matrixElement(m program.Matrix, i, j string) string {
-	return fmt.Sprintf("%s()[%d + %s * %d + %s * %d]", p.name(m.Var), m.Offset, i, m.OutStride, j, m.InStride)
+// matrixElement is the text of element (i, j).
+func (p *printer) matrixElement(m program.Matrix) string {
+	return fmt.Sprintf("%s()[%d + i * %d + j * %d]", p.name(m.Var), m.Offset, m.OutStride, m.InStride)
 }
 
 // eachElement prints the team's loop over the elements (i, j) of a matrix.
@@ -68,7 +69,7 @@ func (p *printer) factor(a program.Matrix, damping *expr.Node, sides int, b, met
 	p.block("", func() {
 		p.line("const Cholesky<%d, %d> cholesky{%s};", a.In, sides, p.workspace(choleskySpace(a.In, sides)))
 		p.line("cholesky.factor(team, [&](int i, int j) { return %s + (i == j ? %s : 0); }, [&](int i, int j) { return %s; });",
-			p.matrixElement(a, "i", "j"), p.operand(damping, "i"), b)
+			p.matrixElement(a), p.operand(damping, "i"), b)
 		p.line("cholesky.%s;", method)
 	})
 }

@@ -70,7 +70,8 @@ func (s shape) lanes() (all list) {
 	all.add(s.oneThread(false))
 	team := 4
 	for ; team < Warp; team *= 2 {
-		if m, _ := s.lane(team, 1); m.Shared >= 4*s.vector() && !(s.idle(team) && 4*team <= s.batch) {
+		widens := s.idle(team) && 4*team <= s.batch
+		if m, _ := s.lane(team, 1); m.Shared >= 4*s.vector() && !widens {
 			break
 		}
 	}
