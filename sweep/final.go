@@ -1,11 +1,9 @@
 package sweep
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -17,14 +15,6 @@ import (
 	"github.com/myriad/myriad/sweep/internal/plan"
 	"github.com/myriad/myriad/sweep/model"
 	"github.com/myriad/myriad/sweep/spec"
-)
-
-// The final model's folder within a sweep's, and its files. The summary is written last, so the others count only beside it.
-const (
-	finalFolder   = "final-model"
-	modelFile     = "model.json"
-	outOfFoldFile = "out-of-fold.csv"
-	summaryFile   = "summary.json"
 )
 
 // Final describes the model that a spec's Ensemble makes of a sweep.
@@ -53,10 +43,13 @@ type FinalPart struct {
 // finalSummary is the content of summaryFile.
 type finalSummary struct {
 	Final
+	edition string
 	// Runs is how many the sweep had finished, and Ensemble the spec's key. CutShort is true if the time ran out.
 	Runs     int  `json:"runs"`
 	Ensemble int  `json:"ensemble"`
 	CutShort bool `json:"cut_short,omitempty"`
+	// Layout is a hash of the table's schema and its rows' lines, which can change while the runs stay the same.
+	Layout string `json:"layout"`
 	// Tested, TestedShares and NonNegative give the model that was scored.
 	Tested       []store.Key `json:"tested"`
 	TestedShares []float64   `json:"tested_shares"`
@@ -72,34 +65,16 @@ func (f *Folder) Final() (*Final, error) {
 	return &summary.Final, nil
 }
 
-func (f *Folder) finalSummary() (*finalSummary, error) {
-	path := filepath.Join(f.Dir, finalFolder, summaryFile)
-	text, err := os.ReadFile(path)
-	if err != nil && !os.IsNotExist(err) {
-		return nil, err
-	}
-	summary := &finalSummary{}
-	if len(text) == 0 {
-		return nil, nil
-	} else if err := json.Unmarshal(text, summary); err != nil || len(summary.Tested) == 0 || len(summary.Tested) != len(summary.TestedShares) {
-		return nil, fmt.Errorf("%s is damaged; run the sweep again, which makes it anew", path)
-	} else if summary.Runs != f.Finished() {
-		return nil, nil
-	}
-	summary.OutOfFold = filepath.Join(f.Dir, finalFolder, outOfFoldFile)
-	return summary, nil
-}
-
 // finalModel reads the final model, or puts together the one that was scored.
 func (f *Folder) finalModel(summary *finalSummary, beforeRefit bool) (*model.Model, error) {
 	if !beforeRefit {
-		return model.Read(filepath.Join(f.Dir, finalFolder, modelFile))
+		return model.Read(filepath.Join(f.Dir, fileOf(modelFile, summary.edition)))
 	}
 	var configurations []int
 	for _, key := range summary.Tested {
 		c, found := f.stored.Position(key)
 		if !found {
-			return nil, fmt.Errorf("%s belongs to another sweep; delete it", filepath.Join(f.Dir, finalFolder))
+			return nil, fmt.Errorf("%s belongs to another sweep; delete it", filepath.Join(f.Dir, fileOf(summaryFile, summary.edition)))
 		}
 		configurations = append(configurations, c)
 	}
@@ -128,10 +103,12 @@ func checkEnsemble(s *spec.Spec, sweep *plan.Sweep) error {
 // finish mixes the sweep's leaders and scores that model on the test rows. It then trains them again with those rows, and writes the result.
 func (j *job) finish(ctx context.Context, folder *Folder, options *Options) error {
 	candidates := folder.candidates(j.spec.Ensemble)
-	if made, _ := folder.finalSummary(); candidates == nil || made != nil && made.Ensemble == j.spec.Ensemble && !made.CutShort {
-		return nil
-	}
 	data := j.Problems[0]
+	described, err := json.Marshal([]any{folder.stored.Problems[0].Schema, data.Lines})
+	layout := store.ContentName(described)
+	if err != nil || candidates == nil || folder.holdsFinal(j.spec.Ensemble, layout) {
+		return err
+	}
 	tested, err := folder.fitEnsemble(ctx, data, candidates)
 	if err != nil {
 		return err
@@ -139,7 +116,8 @@ func (j *job) finish(ctx context.Context, folder *Folder, options *Options) erro
 	parts := data.Parts(0)
 	test, known := parts[kernels.Test], truthOf(data, slices.Concat(parts[kernels.Train], parts[kernels.Validation]))
 	summary := &finalSummary{
-		Runs: folder.Finished(), Ensemble: j.spec.Ensemble, CutShort: !folder.Complete(), TestedShares: tested.shares, NonNegative: nonNegative(known),
+		Runs: folder.Finished(), Ensemble: j.spec.Ensemble, CutShort: !folder.Complete(), Layout: layout,
+		TestedShares: tested.shares, NonNegative: nonNegative(known),
 	}
 	for _, c := range tested.configurations {
 		summary.Tested = append(summary.Tested, folder.stored.Configurations[c].Key)
@@ -157,11 +135,10 @@ func (j *job) finish(ctx context.Context, folder *Folder, options *Options) erro
 		summary.Constant = scoresOf(slices.Repeat([][]float64{known.Constant()}, len(test)), truthOf(data, test), data.Classes)
 	}
 
-	dir := filepath.Join(folder.Dir, finalFolder)
 	final, source, label := tested, folder, folder.Label
 	// Rows that the user has named as test rows stay so.
 	if len(test) > 0 && j.spec.Data[0].SplitColumn == "" && !summary.CutShort {
-		refit, err := j.refit(ctx, folder, tested.configurations, refitFolder(dir, summary), *options)
+		refit, err := j.refit(ctx, folder, tested.configurations, refitFolder(folder.Dir, summary), *options)
 		if err != nil {
 			return err
 		}
@@ -185,7 +162,7 @@ func (j *job) finish(ctx context.Context, folder *Folder, options *Options) erro
 	}
 	raiseToZero(final.outOfFold, m.NonNegative)
 	m.Errors = errorsOf(data, final.outOfFold)
-	return writeFinal(dir, m, outOfFoldCSV(data, final.outOfFold), summary)
+	return writeFinal(folder.Dir, m, outOfFoldCSV(data, final.outOfFold), summary)
 }
 
 // refit trains some configurations of a folder, which keep their order, on the test rows as well.
@@ -209,34 +186,4 @@ func (j *job) refit(ctx context.Context, folder *Folder, configurations []int, d
 		return nil, err
 	}
 	return again.runUntil(ctx, j.deadline(options.Time), dir, options)
-}
-
-func writeFinal(dir string, m *model.Model, outOfFold []byte, summary *finalSummary) error {
-	var text bytes.Buffer
-	if err := m.WriteJSON(&text); err != nil {
-		return err
-	}
-	described, err := json.MarshalIndent(summary, "", " ")
-	if err != nil {
-		return err
-	}
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
-	}
-	for _, file := range []struct {
-		name    string
-		content []byte
-	}{{summaryFile, nil}, {modelFile, text.Bytes()}, {outOfFoldFile, outOfFold}, {summaryFile, described}} {
-		if err := store.WriteFile(dir, file.name, file.content); err != nil {
-			return err
-		}
-	}
-	if summary.CutShort {
-		return nil // the same command goes on with the refit
-	}
-	return os.RemoveAll(refitFolder(dir, summary))
-}
-
-func refitFolder(dir string, summary *finalSummary) string {
-	return filepath.Join(dir, "refit-"+store.ContentName(fmt.Append(nil, summary.Tested)))
 }

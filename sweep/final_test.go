@@ -2,9 +2,11 @@ package sweep_test
 
 import (
 	"encoding/csv"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +14,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/myriad/myriad/dataset"
 	"github.com/myriad/myriad/internal/badinput"
@@ -210,6 +213,85 @@ func TestEnsembleRefuses(t *testing.T) {
 		_, err := sweep.Run(t.Context(), parse(t, small, "ensemble=2", override, "method.3.stop=none", "method.3.prune_at=convergence"), t.TempDir(), sweep.Options{})
 		if !badinput.Is(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", override, err, want)
+		}
+	}
+}
+
+func TestTheFinalModelSurvivesMergesAndExports(t *testing.T) {
+	inputs, targets := simulate(60, 7, wave)
+	s := defaultSpec(t, inputs, targets, quick...)
+	merge := func(from, to string) { // as `cp from/* to/` does, which fails for a folder
+		paths, err := filepath.Glob(filepath.Join(from, "[^.]*"))
+		must(t, err)
+		for _, path := range paths {
+			content, err := os.ReadFile(path)
+			must(t, err)
+			must(t, os.WriteFile(filepath.Join(to, filepath.Base(path)), content, 0o600))
+		}
+	}
+	dir, old, merged := t.TempDir(), t.TempDir(), t.TempDir()
+	_, first := finalOf(t, run(t, s, dir, sweep.Options{}), sweep.ModelChoice{})
+	merge(dir, old)
+	must(t, s.Set("seeds=12"))
+	final, want := finalOf(t, run(t, s, dir, sweep.Options{}), sweep.ModelChoice{})
+	merge(dir, merged)
+	merge(old, merged)
+	if got, err := sweep.LoadModel(merged, sweep.ModelChoice{}); err != nil || !cmp.Equal(got, want) || cmp.Equal(got, first) {
+		t.Errorf("the merged folder has not the newer final model: %v", err)
+	}
+
+	models, err := filepath.Glob(filepath.Join(dir, "final-model-*"))
+	must(t, err)
+	if err := first.Save(models[1], "json"); !badinput.Is(err) {
+		t.Errorf("an export over the final model gave %v", err)
+	}
+	for _, lost := range []string{models[1], strings.Replace(final.OutOfFold, "fold-0002", "fold-0003", 1)} {
+		must(t, os.Remove(lost))
+		final, got := finalOf(t, run(t, s, dir, sweep.Options{}), sweep.ModelChoice{})
+		if _, err := os.Stat(final.OutOfFold); err != nil || !cmp.Equal(got, want) {
+			t.Errorf("%s was not made again: %v", lost, err)
+		}
+	}
+}
+
+// The least log loss is the mean entropy of the true probabilities. The score's noise is that of a mean over its rows.
+func TestAClassificationsScoreHoldsOnFreshRows(t *testing.T) {
+	for name, slope := range map[string]float64{"noise": 0, "signal": 2} {
+		chance := func(x []float64) float64 { return 1 / (1 + math.Exp(-slope*(x[0]+x[1]*x[2]))) }
+		class := func(x []float64, random *rand.Rand) float64 { return math.Floor(chance(x) + random.Float64()) }
+		inputs, targets := simulate(2000, 1, class)
+		final, m := finalOf(t, run(t, defaultSpec(t, inputs, targets, "data.task=classification"), t.TempDir(), sweep.Options{}), sweep.ModelChoice{})
+		inputs, targets = simulate(10_000, 2, class)
+		predictions, err := m.Predict(t.Context(), inputs)
+		must(t, err)
+		var losses, entropies []float64
+		for i, x := range inputs {
+			losses = append(losses, -math.Log(predictions.Probabilities[i][int(targets[i])]))
+			entropies = append(entropies, stat.Entropy([]float64{chance(x), 1 - chance(x)}))
+		}
+		fresh, deviation := stat.MeanStdDev(losses, nil)
+		least, score := stat.Mean(entropies, nil), final.Scores["log_loss"]
+		t.Logf("%s: the score is %.4f, fresh rows have %.4f, and the least is %.4f", name, score, fresh, least)
+		if math.Abs(score-fresh) > 3*deviation/math.Sqrt(float64(final.TestRows)) || fresh > 1.1*least {
+			t.Errorf("%s: they differ too much", name)
+		}
+	}
+}
+
+func TestOutOfFoldLinesFollowTheFile(t *testing.T) {
+	path, dir, rows := filepath.Join(t.TempDir(), "data.csv"), t.TempDir(), ""
+	for i := range 20 {
+		rows += fmt.Sprintf("%v,%v\n", math.Sin(float64(i)), math.Cos(float64(i)))
+	}
+	s := spec.Default(dataset.Spec{Path: path, Target: []string{"y"}})
+	must(t, s.Set(quick...))
+	for i, head := range []string{"x,y\n", "x,y\n\n"} {
+		must(t, os.WriteFile(path, []byte(head+rows), 0o600))
+		final, _ := finalOf(t, run(t, s, dir, sweep.Options{}), sweep.ModelChoice{})
+		text, err := os.ReadFile(final.OutOfFold)
+		must(t, err)
+		if want := fmt.Sprintf("line,actual,prediction\n%d,1,", 2+i); !strings.HasPrefix(string(text), want) {
+			t.Errorf("got %.40q, want %q", text, want)
 		}
 	}
 }
