@@ -3,10 +3,10 @@
 package main
 
 import (
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -39,8 +39,8 @@ func TestSlurmWithOneTaskRequeuedAndOneKilled(t *testing.T) {
 	}
 	job := strings.TrimSpace(myriad(t, submit...))
 	waitUntil(t, "every task has written", func() bool {
-		logs, _ := os.ReadDir(dir)
-		return len(slices.DeleteFunc(logs, func(log os.DirEntry) bool { return filepath.Ext(log.Name()) != ".log" })) == 4
+		logs, _ := fs.Glob(os.DirFS(dir), "runs-*.log") // not their hidden copies
+		return len(logs) >= 4
 	})
 	if nodes := slurm(t, "squeue", "--noheader", "--format=%N"); !strings.Contains(nodes, "n1") || !strings.Contains(nodes, "n2") {
 		t.Errorf("the tasks run on %q", nodes)

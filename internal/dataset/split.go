@@ -155,7 +155,7 @@ func splitAtRandom(rows int, classes []int32, shares [3]float64, spec *Spec) (sp
 	remaining, size := newPool(rest, classes), sizes[kernels.Validation]
 	switch {
 	case spec.Folds > len(rest):
-		return nil, badinput.At("data.folds", "%d folds are more than the %d rows outside the test part", spec.Folds, len(rest))
+		return nil, badinput.At("data.folds", "%d folds are more than the %d rows outside the test part; use fewer, as with --set data.folds=2", spec.Folds, len(rest))
 	case spec.Folds > 0:
 		return &foldSplit{remaining, spec.Folds, test, spec.Seed}, nil
 	case size == 0:
