@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/myriad/myriad/internal/dataset"
+	"github.com/myriad/myriad/internal/scores"
 	"github.com/myriad/myriad/internal/store"
 	"github.com/myriad/myriad/kernels"
 	"github.com/myriad/myriad/sweep/internal/blend"
@@ -134,7 +135,7 @@ func (f *Folder) mixedModel(configurations []int, shares []float64) (mixed *mode
 // nonNegative marks the numeric targets that are never below 0 and have their long tail above, as prices and counts do.
 func nonNegative(truth blend.Truth) (marks []bool) {
 	for j := range truth.Targets[0] {
-		values := blend.Column(truth.Targets, j)
+		values := scores.Column(truth.Targets, j)
 		marks = append(marks, !truth.Classifies && slices.Min(values) >= 0 && stat.Skew(values, nil) > 0)
 	}
 	if !slices.Contains(marks, true) {

@@ -131,8 +131,9 @@ func (j *job) finish(ctx context.Context, folder *Folder, options *Options) erro
 		return err
 	}
 	if summary.TestRows = len(test); len(test) > 0 {
-		summary.Scores = scoresOf(onTest, truthOf(data, test), data.Classes)
-		summary.Constant = scoresOf(slices.Repeat([][]float64{known.Constant()}, len(test)), truthOf(data, test), data.Classes)
+		truth := truthOf(data, test)
+		summary.Scores = scoresOf(onTest, truth, data.Classes)
+		summary.Constant = scoresOf(slices.Repeat([][]float64{known.Constant()}, len(test)), truth, data.Classes)
 	}
 
 	final, source, label := tested, folder, folder.Label

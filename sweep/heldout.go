@@ -62,7 +62,7 @@ func errorsOf(data *dataset.Problem, answers [][]float64) (errors [][]float64) {
 	rows := answered(answers)
 	truth := truthOf(data, rows)
 	for j := range data.Targets {
-		all := blend.Column(truth.Targets, j)
+		all := scores.Column(truth.Targets, j)
 		for i, row := range rows {
 			all[i] = math.Abs(all[i] - answers[row][j])
 		}

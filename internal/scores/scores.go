@@ -50,7 +50,7 @@ func (r Regression) meanSquare(values []float64) float64 {
 
 // meanOverTargets gives score copies of each target's columns.
 func (r Regression) meanOverTargets(score func(predicted, actual []float64) float64) float64 {
-	return mean(len(r.Actual[0]), nil, func(j int) float64 { return score(column(r.Predicted, j), column(r.Actual, j)) })
+	return mean(len(r.Actual[0]), nil, func(j int) float64 { return score(Column(r.Predicted, j), Column(r.Actual, j)) })
 }
 
 // Classification holds each row's predicted and true class, and the probabilities that were given to all classes.
@@ -175,7 +175,8 @@ func indicator(condition bool) float64 {
 	return 0
 }
 
-func column(rows [][]float64, j int) []float64 {
+// Column copies one target's values out of some rows.
+func Column(rows [][]float64, j int) []float64 {
 	values := make([]float64, len(rows))
 	for i, row := range rows {
 		values[i] = row[j]

@@ -74,7 +74,7 @@ gpu-bundle: cuda-toolkit
 	$(CUDA_ENV) go test -tags gpu -trimpath -ldflags -s -c -o dist/gpu/cuda.test ./kernels/cuda
 	gzip dist/gpu/cuda.test
 	cp bench/peers/*.py dist/gpu/peers
-	cp $(CUDA_DIR)/bundle/run.sh $(CUDA_DIR)/bundle/host.toml examples/cancer.toml examples/gpu.toml examples/cancer.csv dist/gpu
+	cp $(CUDA_DIR)/bundle/run.sh $(CUDA_DIR)/bundle/host.toml examples/cancer.toml examples/cancer.csv dist/gpu
 	echo '$(VERSION)' > dist/gpu/VERSION
 	test $$(du -sm dist/gpu | cut -f1) -le 55
 

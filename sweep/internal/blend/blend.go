@@ -9,6 +9,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/myriad/myriad/internal/scores"
 )
 
 // Truth is the targets of some rows, where a class is a 1 among 0s. Weights may be nil.
@@ -18,20 +20,11 @@ type Truth struct {
 	Classifies bool
 }
 
-// Column is one target's values.
-func Column(rows [][]float64, j int) []float64 {
-	values := make([]float64, len(rows))
-	for i, row := range rows {
-		values[i] = row[j]
-	}
-	return values
-}
-
 // Constant is the best answer that ignores the inputs: the means of the targets.
 func (t Truth) Constant() []float64 {
 	means := make([]float64, len(t.Targets[0]))
 	for j := range means {
-		means[j] = stat.Mean(Column(t.Targets, j), t.Weights)
+		means[j] = stat.Mean(scores.Column(t.Targets, j), t.Weights)
 	}
 	return means
 }
@@ -66,7 +59,7 @@ func Shares(answers [][][]float64, truth Truth) []float64 {
 	terms := make([][]float64, len(answers))
 	var weights []float64
 	for j := range truth.Targets[0] {
-		deviation := stat.PopStdDev(Column(truth.Targets, j), nil)
+		deviation := stat.PopStdDev(scores.Column(truth.Targets, j), nil)
 		for row, targets := range truth.Targets {
 			if truth.Classifies && targets[j] == 0 || deviation == 0 && !truth.Classifies {
 				continue

@@ -15,8 +15,8 @@ import (
 const (
 	transferSize = 1 << 18 // bytes that one core converts at a time
 	stagingSize  = 1 << 24
-	// prepare claims at most roundRuns runs at a time, and at most as many as have roundSize bytes of data, counting each run's apart.
-	roundRuns, roundSize = 1 << 11, 1 << 26
+	// prepare claims at most claimRuns runs at a time, and at most as many as have claimBytes bytes of data, counting each run's apart.
+	claimRuns, claimBytes = 1 << 11, 1 << 26
 )
 
 // A transfer is some bytes to encode and copy to the card.
@@ -27,7 +27,7 @@ type transfer struct {
 }
 
 // prepare makes jobs until so many are waiting, the runs or the room for their data give out, or the context ends.
-// It goes in rounds, so that the host never holds the data of more than a few.
+// It claims runs a limited number at a time, so that the host never holds the data of more than a few.
 func (f *feeder) prepare(ctx context.Context, jobs int) error {
 	if len(f.waiting) >= jobs*f.JobSize() {
 		return nil
@@ -35,7 +35,7 @@ func (f *feeder) prepare(ctx context.Context, jobs int) error {
 	slices.Sort(f.dataPool.free) // neighbours travel in one copy
 	for len(f.waiting) < jobs*f.JobSize() && ctx.Err() == nil {
 		if len(f.claimed) == 0 {
-			count := min(jobs-len(f.waiting)/f.JobSize(), roundRuns, max(min(f.dataPool.available(), roundSize/f.dataPool.size), 1))
+			count := min(jobs-len(f.waiting)/f.JobSize(), claimRuns, max(min(f.dataPool.available(), claimBytes/f.dataPool.size), 1))
 			f.claimed = f.source.claim(count, len(f.active), f.slots)
 		}
 		if len(f.claimed) == 0 || !f.hasRoom(f.claimed[0].Run) {
